@@ -1,0 +1,220 @@
+"""Finds the phrases that name a day. What each day is to the trip is decided in `dates`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .days import LAST_DAY, CalendarDay, Day, DayOfMonth, FromToday, Later, Period, Weekday
+from .numerals import CARDINAL, NUMBER, NUMBER_START, ORDINAL, UNIT, to_int
+from .text import ending, preceded_by, words
+
+RANGE_LINK = " ?(?:-{1,2}|到|至|to|until|till|through|thru) ?"
+
+_PART_OF_DAY = "[上中下]午|[早晚]上|凌晨|傍晚|清晨|一早|夜里"
+_CLOCK = f"(?:{NUMBER}{RANGE_LINK})?{NUMBER}(?:点(?:半|钟|{NUMBER}分?)?|:[0-9]{{2}})"
+_CLOCK_EN = "[0-9]{1,2}(?:[:.][0-9]{2})? ?[ap]m|[0-9]{1,2}:[0-9]{2}"
+TIME_OF_DAY = (
+    words(f"(?:(?:at|by|around|before|after) )?(?:{_CLOCK_EN}|noon)|(?:in the )?(?:morning|afternoon|evening)")
+    + f"|(?:(?:{_PART_OF_DAY})?{_CLOCK}|{_PART_OF_DAY})(?:左右|[之以]?[前后](?!往))?"
+)
+
+_NEAR_DAYS = {"大前": -3, "前": -2, "昨": -1, "今": 0, "明": 1, "后": 2, "大后": 3}
+_NEAR_DAYS_EN = {
+    "day before yesterday": -2,
+    "yesterday": -1,
+    "last night": -1,
+    "today": 0,
+    "tonight": 0,
+    "this morning": 0,
+    "this afternoon": 0,
+    "this evening": 0,
+    "tomorrow": 1,
+    "day after tomorrow": 2,
+}
+_SHIFTS = {"上上": -2, "上": -1, "本": 0, "这": 0, "下": 1, "下下": 2, "last": -1, "this": 0, "next": 1}
+_YEAR_SHIFTS = {"去": -1, "今": 0, "明": 1, "后": 2}
+_WEEKDAYS = ("一1 mon", "二2 tue", "三3 wed", "四4 thu", "五5 fri", "六6 sat", "日天7 sun")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+# The 下 of 查一下周五 and the 上 of 马上 belong to the word before.
+_SHIFT = "(?P<shift>(?<![一线])下下?|(?<![早晚马线])上上?|本|这)一?个?"
+_WEEK = "(?:周|星期|礼拜)"
+# 下周三亚, 下周天气 and 下周一起去 name no weekday.
+_WEEKDAY = (
+    "(?P<weekday>一(?!起(?!飞)|[共定直趟个次])|二|三(?!亚(?!特)|门峡)|四(?![川平])|五|六(?!盘水|安(?!排))"
+    "|日(?![本照程]|内瓦|喀则)|天(?![津气水])|[1-7](?![0-9]?[月号日]|[./][0-9]|[0-9](?![0-9]?[点:])))"
+    "(?!天(?![津气水门]))"
+)
+_YEAR = "(?:(?P<year>(?:19|20)[0-9]{2}|二[〇零][〇零一二三四五六七八九]{2}|[2-9][0-9]) ?年|(?P<years>[去今明后])年) ?"
+_FULL_YEAR = "(?P<year>(?:19|20)[0-9]{2})"
+_DAY = f"(?P<day>{NUMBER})"
+_DAY_OF_NAMED_MONTH = f"(?:的? ?{_DAY}(?: ?(?:号|日(?![本照]))|(?!{UNIT}))|[底末])"
+_DAY_MARK = " ?(?:号(?![线楼门馆口厅房车位院桌店]|航站|方案|选项|会议室)|日(?![游内本照]|[之以]?后))"
+_MONTH_NUMBER = "(?P<month>1[0-2]|0?[1-9])"
+_NO_QUANTITY = f"(?![0-9]|[./][0-9]|{UNIT}|{RANGE_LINK}[0-9.]{{1,6}}(?![0-9.]){UNIT})"
+
+_WEEKDAY_EN = (
+    "(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|mon|tues?|wed|thu(?:rs?)?|fri"
+    # "Sat" and "sun" are ordinary words unless something points at a day.
+    "|(?:(?<=next )|(?<=this )|(?<=last )|(?<=on )|(?<=back )|(?<=until )|(?<=to )|(?<=-))(?:sat|sun))"
+)
+_MONTH_EN = (
+    "(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may(?! (?:be|have|not|i|we|need|work)(?![a-z]))"
+    "|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_DAY_EN = f"(?P<day>{ORDINAL}|[0-9]{{1,2}})"
+_YEAR_EN = f"(?:,? {_FULL_YEAR}(?!{UNIT})| (?P<years>last|this|next) year)?"
+_SHIFT_EN = "(?P<shift>last|this|next)"
+_WEEK_EN = f"(?:{_SHIFT_EN} week|(?:the )?(?P<after_next>week after next))"
+_COUNT_EN = f"(?P<count>[0-9]{{1,2}}|{CARDINAL}|an?) (?P<unit>day|week)s?"
+_OTHER_DAY_EN = f"(?:{RANGE_LINK}| and )(?:the )?[0-9]{{1,2}}(?:st|nd|rd|th)?"
+# "The 3rd" is a date, and "the 3rd floor" is not.
+_NO_NOUN = (
+    "(?! (?!(?:to|and|until|till|through|for|from|in|at|by|back|return|returning|coming|with|i|we|please|morning"
+    "|afternoon|evening)(?![a-z]))[a-z])"
+)
+
+Fields = dict[str, str]
+
+
+@dataclass(frozen=True)
+class DayPhrase:
+    start: int
+    end: int
+    day: Day
+
+
+def _shift(fields: Fields) -> int | None:
+    return 2 if "after_next" in fields else _SHIFTS.get(fields.get("shift", ""))
+
+
+def _day_number(fields: Fields) -> int:
+    return to_int(fields["day"]) if "day" in fields else LAST_DAY
+
+
+def _weekday(fields: Fields) -> Day:
+    name = fields["weekday"][:3]
+    return Weekday(next(index for index, names in enumerate(_WEEKDAYS) if name in names), _shift(fields))
+
+
+def _day_of_month(fields: Fields) -> Day:
+    return DayOfMonth(_day_number(fields), _shift(fields))
+
+
+def _calendar_day(fields: Fields) -> Day:
+    name = fields["month"]
+    month = _MONTHS.index(name[:3]) + 1 if name[:3] in _MONTHS else to_int(name)
+    year = to_int(fields["year"]) if "year" in fields else None
+    if year is not None and year < 100:
+        year += 2000
+    return CalendarDay(month, _day_number(fields), year, (_YEAR_SHIFTS | _SHIFTS).get(fields.get("years", "")))
+
+
+def _day_count(fields: Fields) -> int:
+    return to_int(fields["count"]) * (1 if fields["unit"] in ("天", "日", "day") else 7)
+
+
+_READERS: list[tuple[str, Callable[[Fields], Day]]] = [
+    (
+        "(?P<near>大[前后]|(?<![目之以提当])前(?=天)|(?<![然之以最])后(?=天)|[昨今明])(?:[天日]|[早晚]上?)",
+        lambda fields: FromToday(_NEAR_DAYS[fields["near"]]),
+    ),
+    ("第[二2]天|次日|隔天", lambda _: Later(1)),
+    (
+        f"{NUMBER_START}(?P<count>{NUMBER}) ?(?P<unit>[天日]|个?{_WEEK})[之以]?后",
+        lambda fields: Later(_day_count(fields)),
+    ),
+    (f"(?:{_SHIFT}{_WEEK}的?{_WEEK}?|(?<![每两])(?<!每个){_WEEK}){_WEEKDAY}", _weekday),
+    (f"(?:{_YEAR}|{NUMBER_START})(?P<month>{NUMBER}) ?月份?{_DAY_OF_NAMED_MONTH}", _calendar_day),
+    (f"{_SHIFT}月(?:月(?=[底末]))?{_DAY_OF_NAMED_MONTH}", _day_of_month),
+    ("月[底末]", _day_of_month),
+    (f"{NUMBER_START}{_DAY}(?:{_DAY_MARK}|(?=(?:{RANGE_LINK}|、){NUMBER}{_DAY_MARK}))", _day_of_month),
+    (f"{_SHIFT}{_WEEK}末?(?![报会年])", lambda fields: Period(weeks=_shift(fields))),
+    (f"{_SHIFT}月(?:[初中](?![山卫])|[上中下]旬)?", lambda fields: Period(months=_shift(fields))),
+    (f"周末|月初|(?:{_YEAR}|{NUMBER_START}){NUMBER}月份?(?:初|[上中下]旬)?", lambda _: Period()),
+    (f"(?<![0-9a-z]){_FULL_YEAR}[-/.](?P<month>[0-9]{{1,2}})[-/.](?P<day>[0-9]{{1,2}})(?![0-9])[日号]?", _calendar_day),
+    (f"(?<![0-9a-z/]){_MONTH_NUMBER}/(?P<day>[0-9]{{1,2}})/{_FULL_YEAR}(?![0-9])", _calendar_day),
+    (f"(?<![0-9a-z/])(?<![0-9][.:]){_MONTH_NUMBER}[./](?P<day>[0-3]?[0-9])(?:[日号]|{_NO_QUANTITY})", _calendar_day),
+    (f"(?<![0-9a-z:-])(?P<month>0[1-9])-(?P<day>[0-3][0-9]){_NO_QUANTITY}", _calendar_day),
+    (words(f"(?:the )?(?P<near>{'|'.join(_NEAR_DAYS_EN)})"), lambda fields: FromToday(_NEAR_DAYS_EN[fields["near"]])),
+    (words("(?:the )?(?:next|following) (?:day|morning)|the day after"), lambda _: Later(1)),
+    (words(f"in {_COUNT_EN}(?:'? time)?"), lambda fields: Later(_day_count(fields))),
+    (words(f"{_COUNT_EN} later"), lambda fields: Later(_day_count(fields))),
+    (words(f"{_COUNT_EN} from (?:now|today)"), lambda fields: FromToday(_day_count(fields))),
+    (words(f"{_COUNT_EN} ago"), lambda fields: FromToday(-_day_count(fields))),
+    # Unlike 本周一, "this Monday" looks forward even when this week's has gone.
+    (words(f"(?:(?P<shift>last|next) |(?:this |the )?(?:coming |following )?){_WEEKDAY_EN}"), _weekday),
+    (words(f"{_WEEKDAY_EN},? (?:of )?{_WEEK_EN}"), _weekday),
+    (words(f"{_WEEK_EN},? (?:on )?{_WEEKDAY_EN}"), _weekday),
+    (words(f"(?:the )?{_WEEKDAY_EN} (?P<after_next>after next)"), _weekday),
+    (words(f"{_MONTH_EN}\\.? ?(?:the )?{_DAY_EN}(?!{UNIT}){_YEAR_EN}"), _calendar_day),
+    (words(f"{_MONTH_EN}\\.? {_DAY_EN}(?={_OTHER_DAY_EN},? {_FULL_YEAR})"), _calendar_day),
+    (words(f"(?:the )?(?<![0-9][.:]){_DAY_EN} ?(?:of )?{_MONTH_EN}{_YEAR_EN}"), _calendar_day),
+    (words(f"(?:the )?{_DAY_EN}(?={_OTHER_DAY_EN} (?:of )?{_MONTH_EN}{_YEAR_EN}(?![a-z]))"), _calendar_day),
+    (words(f"(?:the )?(?:end of|{_DAY_EN} (?:of )?) ?(?:the|{_SHIFT_EN}) month"), _day_of_month),
+    (words(f"(?:the )?end of {_MONTH_EN}"), _calendar_day),
+    (words("(?:the )?(?P<day>[0-9]{1,2})(?:st|nd|rd|th)") + _NO_NOUN, _day_of_month),
+    (words(_WEEK_EN), lambda fields: Period(weeks=_shift(fields))),
+    (words(f"{_SHIFT_EN} month"), lambda fields: Period(months=_shift(fields))),
+    (words(f"(?:last|this|next|the) weekend|in {_MONTH_EN}(?!\\.? ?[0-9])"), lambda _: Period()),
+]
+_PATTERNS = [(re.compile(pattern), reader) for pattern, reader in _READERS]
+
+# Before a bare number, these show it to be a price, a score or a time.
+_NO_DATE_FOLLOWS = ending(
+    f"[¥$€£]|(?:预算|价格|评分|版本|金额|费用|超过|{_PART_OF_DAY})[是为:]?|"
+    + words("(?:budget|price|costs?|version|rating|rated|score|section)(?: is| of|:)?|at|rmb|cny|usd")
+)
+_BARE_NUMBER = re.compile(r"[0-9]{1,2}\.[0-9]{1,2}")
+_STREET = ending("(?<!线)[路街弄]|大道")
+_STAYING = ending("出差|为期|[住待呆共]")
+# The end of 3月15-18 or 下周三到五 leans on the start for its unit.
+_DAY_TAIL = re.compile(
+    f"(?:{RANGE_LINK}| and )(?P<day>{NUMBER})(?![0-9a-z/]|{UNIT}|[\u4e00-\u9fff](?<![去到在从回出飞住的]))"
+)
+_WEEKDAY_TAIL = re.compile(f"{RANGE_LINK}(?P<weekday>[一二三四五六日])(?!{UNIT}|[亚明沙门平川安盘本照])")
+_TAIL_YEAR = re.compile(f",? {_FULL_YEAR}(?![0-9]|{UNIT})")
+_TIME_SUFFIX = re.compile(f"(?:t[0-9:]{{5,8}}| night(?![a-z])|(?: ?(?:{TIME_OF_DAY})){{0,2}})")
+
+
+def find_day_phrases(text: str) -> list[DayPhrase]:
+    """In order and without overlaps; of two that start together, the longer. A phrase includes its time of day."""
+    found = [
+        DayPhrase(match.start(), match.end(), reader(_fields(match)))
+        for pattern, reader in _PATTERNS
+        for match in pattern.finditer(text)
+    ]
+    found += [tail for phrase in found if (tail := _range_tail(text, phrase))]
+    phrases: list[DayPhrase] = []
+    for phrase in sorted(found, key=lambda phrase: (phrase.start, -phrase.end, not _has_year(phrase.day))):
+        if (not phrases or phrase.start >= phrases[-1].end) and not _is_other_number(text, phrase):
+            time = _TIME_SUFFIX.match(text, phrase.end)
+            phrases.append(DayPhrase(phrase.start, time.end() if time else phrase.end, phrase.day))
+    return phrases
+
+
+def _fields(match: re.Match[str]) -> Fields:
+    return {name: value for name, value in match.groupdict().items() if value}
+
+
+def _has_year(day: Day) -> bool:
+    return isinstance(day, CalendarDay) and day.year is not None
+
+
+def _is_other_number(text: str, phrase: DayPhrase) -> bool:
+    if _BARE_NUMBER.fullmatch(text, phrase.start, phrase.end):
+        return bool(preceded_by(_NO_DATE_FOLLOWS, text, phrase.start))
+    if not isinstance(phrase.day, DayOfMonth):
+        return False
+    # 中山路15号 is an address, and 出差3日 a length of stay.
+    cue = _STAYING if text[phrase.end - 1] == "日" else _STREET
+    return bool(preceded_by(cue, text, phrase.start))
+
+
+def _range_tail(text: str, head: DayPhrase) -> DayPhrase | None:
+    if isinstance(head.day, Weekday) and (match := _WEEKDAY_TAIL.match(text, head.end)):
+        return DayPhrase(match.start("weekday"), match.end(), _weekday(_fields(match)))
+    if isinstance(head.day, CalendarDay | DayOfMonth) and (match := _DAY_TAIL.match(text, head.end)):
+        year = _TAIL_YEAR.match(text, match.end())
+        return DayPhrase(match.start("day"), (year or match).end(), _day_of_month(_fields(match)))
+    return None

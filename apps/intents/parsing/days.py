@@ -1,0 +1,111 @@
+"""The ways of naming a day, and the date that each one means.
+
+`resolve` takes today and an anchor, the earliest date that the speaker can mean: the start of the trip for a return
+day, and otherwise today. It gives None for a date that does not exist.
+"""
+
+from calendar import monthrange
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+LAST_DAY = -1
+# The longest wait for a 29 February.
+_LEAP_YEARS_APART = 8
+
+
+def add_days(day: date, days: int) -> date | None:
+    try:
+        return day + timedelta(days)
+    except OverflowError:
+        return None
+
+
+def _date_in(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, monthrange(year, month)[1] if day == LAST_DAY else day)
+    except ValueError:
+        return None
+
+
+def _months_on(origin: date, months: int, day: int) -> date | None:
+    year, month = divmod(origin.year * 12 + origin.month - 1 + months, 12)
+    return _date_in(year, month + 1, day)
+
+
+@dataclass(frozen=True)
+class FromToday:
+    """明天, "yesterday"."""
+
+    days: int
+
+    def resolve(self, today: date, anchor: date) -> date | None:
+        return add_days(today, self.days)
+
+
+@dataclass(frozen=True)
+class Later:
+    """三天后, "the next day": as a return, these count from the start."""
+
+    days: int
+
+    def resolve(self, today: date, anchor: date) -> date | None:
+        return add_days(anchor, self.days)
+
+
+@dataclass(frozen=True)
+class Weekday:
+    """周五, or 下周五 with `weeks` = 1. Monday is 0, and starts the week."""
+
+    weekday: int
+    weeks: int | None = None
+
+    def resolve(self, today: date, anchor: date) -> date | None:
+        if self.weeks is None:
+            return add_days(anchor, (self.weekday - anchor.weekday()) % 7)
+        return add_days(today, 7 * self.weeks + self.weekday - today.weekday())
+
+
+@dataclass(frozen=True)
+class DayOfMonth:
+    """5号, or 下月5号 with `months` = 1."""
+
+    day: int
+    months: int | None = None
+
+    def resolve(self, today: date, anchor: date) -> date | None:
+        if self.months is not None:
+            return _months_on(today, self.months, self.day)
+        candidates = (_months_on(anchor, months, self.day) for months in range(3))
+        return next((day for day in candidates if day and day >= anchor), None)
+
+
+@dataclass(frozen=True)
+class CalendarDay:
+    """3月15日, with a year, with 明年 (`years` = 1), or with neither."""
+
+    month: int
+    day: int
+    year: int | None = None
+    years: int | None = None
+
+    def resolve(self, today: date, anchor: date) -> date | None:
+        if self.year is not None:
+            return _date_in(self.year, self.month, self.day)
+        if self.years is not None:
+            return _date_in(today.year + self.years, self.month, self.day)
+        candidates = (_date_in(anchor.year + years, self.month, self.day) for years in range(_LEAP_YEARS_APART + 1))
+        return next((day for day in candidates if day and day >= anchor), None)
+
+
+@dataclass(frozen=True)
+class Period:
+    """下周, "next month": no day in itself, but it tells which 周三 or 5号 is meant later in the message."""
+
+    weeks: int | None = None
+    months: int | None = None
+
+    def resolve(self, today: date, anchor: date) -> date | None:
+        return None
+
+
+Day = FromToday | Later | Weekday | DayOfMonth | CalendarDay | Period

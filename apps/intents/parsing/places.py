@@ -1,0 +1,246 @@
+"""Decides which of the cities in a message is the origin and which the destination."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import pairwise
+
+from .dates import GO_BACK
+from .gazetteer import CityPhrase, Gazetteer
+from .text import CITY, CLAUSE_MARKS, DATE, Span, ending, mask, preceded_by, words
+from .unknown_places import UnknownPlace, find_unknown_destination, find_unknown_origin
+
+
+class _Role(Enum):
+    FROM = auto()
+    TO = auto()
+    STAY = auto()  # 住北京, "a conference in Beijing"
+    BASED = auto()  # 我在上海: the origin, if the traveller goes anywhere else
+    BACK_TO = auto()
+    BACK_FROM = auto()
+    EXCLUDED = auto()  # 不去上海, "via Dubai"
+    MENTIONED = auto()
+
+
+# Names that are also everyday words, brands or people. The table has only some of them, and staff may add the rest.
+_NEEDS_CUE = re.compile(
+    "来宾|朝阳|三明|阿里|白银|安康|开封|长治|东方|合作|同仁|汉堡|万象|普洱|天门|海北|海东|海西|山南|河内|河源|四平|中卫|文昌|仙桃|玉树|吴忠"
+    "|金昌|德里|里约|西贡|巴中|通化|[a-z]{2}|nice|reading|ali|bath|mobile|split|cork|derby|phoenix|orange|austin"
+    "|cologne|canton|jian|luan|yaan|yanan|aba|ili|aral|hami|charlotte|florence|victoria"
+)
+
+_TRANSPORT = "(?:[坐乘搭]坐?(?:高铁|飞机|火车|动车|大巴)|开车|自驾)"
+_TRAVEL_EN = (
+    "go(?:es|ing)?|went|travel(?:s|l?ing|l?ed)?|fly(?:ing)?|flew|flights?|trips?|trains?|tickets?|head(?:ing|ed)?"
+    "|driv(?:e|ing)|off|get(?:ting)?"
+)
+_BACK_EN = words("back|home|return(?:s|ing)?")
+_DATE_EN = f"(?: (?:on )?{DATE}{{1,30}})?"
+
+# The first that matches decides. The group `weak` marks a cue too common to vouch for a name in `_NEEDS_CUE`.
+_CUES_BEFORE = [
+    (_Role.EXCLUDED, ending("不是?[去到飞从]|不是|途?经过?|来自|" + words("not(?: to| from)?|via|instead of"))),
+    (_Role.BACK_TO, ending(f"飞?返?{GO_BACK}[到程]?|{_BACK_EN}{_DATE_EN} (?:to|in)")),
+    (_Role.BACK_FROM, ending(f"{_BACK_EN}{_DATE_EN} from")),
+    (_Role.BASED, ending("(?:我|人)(?:现在|目前)?在|常驻|" + words("based in|(?:i'm|i am|we're|we are|live) in"))),
+    (
+        _Role.FROM,
+        ending(
+            "从|(?<![事理])由|离开|(?:出发(?:地点?|城市)|起点)(?:改[成为到])?[是为:]{0,2}|"
+            + words(f"(?:(?:{_TRAVEL_EN}) (?:from|out of))|(?:leav(?:e|ing)|depart(?:s|ing)?)(?: from)?|origin(?: is)?")
+            + ":?|"
+            + words("(?P<weak>from)")
+            + "(?::| the| our)?"
+        ),
+    ),
+    (
+        _Role.TO,
+        ending(
+            "(?:[去到]了?|跑|飞)(?:一?趟|一下)|[前飞去发开]?往|(?<![收看提想得遇找接签报])到达?|去了?|飞[到抵]?|[至赴]|抵达|"
+            "(?:目的地|出差地点?|终点)(?:改[成为到])?[是为:]{0,2}|改[成为]|出差|"
+            + words(f"(?:{_TRAVEL_EN}) (?:to|into|for)|(?:leav(?:e|ing)|depart(?:ing)?|bound) for|destination(?: is)?")
+            + "(?::| the| our)?|"
+            + words("arriv(?:e|ing) (?:in|at)|(?P<weak>to|visit(?:ing)?)")
+            + ":?"
+        ),
+    ),
+    (_Role.STAY, ending("入?住在?|在|" + words("(?:hotels?|stay(?:ing)?|rooms?|weather|be) in|(?P<weak>in|at|near)"))),
+]
+_CUES_AFTER = [
+    (_Role.FROM, re.compile(f" ?{DATE}{{0,30}}{_TRANSPORT}?(?:出发(?![地日时城])|起飞|始发)")),
+    (_Role.TO, re.compile(" ?的?(?:出差|之行)| (?P<weak>(?:business )?trip)(?![a-z])")),
+    (_Role.STAY, re.compile(f"{DATE}{{0,30}}的?(?:酒店|宾馆|住宿|天气)| (?P<weak>hotels?|weather)(?![a-z])")),
+]
+_GOING_BACK = re.compile(f"{DATE}{{0,30}}{_TRANSPORT}?飞?{GO_BACK}| back to ")
+_ROUTE_LINK = re.compile(
+    f" ?{DATE}{{0,30}}(?:出发|出差)?{_TRANSPORT}?(?:直?飞[往到]?|前?往|往返|[到至去赴→⇒>]|-{{1,2}}>?|=>|to) ?"
+)
+
+# After these the city says whose or which, and so belongs to the purpose: 北京客户, "the Beijing office".
+_QUALIFIED_NOUN = re.compile(
+    "(?:过?来)?的?(?:客户|同事|团队|供应商|代表|专家|[分子]?公司|分[部行]|总部|办事处|办公室|工厂|项目|市场|大学|银行|车展)|过?来的"
+    "|(?:'s)? " + words("office|branch|hq|headquarters|team|clients?|customers?|factory|plant|university|project")
+)
+_PERSON_BEFORE = ending(words("(?:client|customer|colleague|team|partner|supplier|visitor|delegation|guest)s?"))
+_NAME_STANDS_ALONE = re.compile(
+    f" ?(?:[.{CLAUSE_MARKS}{DATE}>→-]|[^ -~]|\\Z)| " + words("to|from|for|on|in|by|and|with|please")
+)
+
+
+@dataclass(frozen=True)
+class Route:
+    origin: str | None
+    destination: str | None
+    unknown_origin: str | None
+    unknown_destination: str | None
+    # The message is one journey home (周五从北京回上海), so its only date is the day of departure.
+    homeward: bool
+    spans: list[Span]
+
+
+@dataclass(frozen=True)
+class _Mention:
+    phrase: CityPhrase
+    role: _Role
+    cue_start: int
+    sure: bool
+    qualifies_noun: bool
+
+
+def read_places(text: str, original: str, gazetteer: Gazetteer) -> Route:
+    """`text` is folded, with its dates masked."""
+    mentions = _link_routes(text, [_mention(text, phrase) for phrase in gazetteer.find(text)])
+    mentions = [mention for mention in mentions if _is_city(text, mention)]
+    masked = mask(text, (Span(mention.phrase.start, mention.phrase.end) for mention in mentions), CITY)
+    unknown_origin = find_unknown_origin(masked, original)
+    unknown_destination = find_unknown_destination(masked, original, unknown_origin)
+
+    origin = _first(mentions, _Role.FROM)
+    destination = _first(mentions, _Role.TO, _Role.STAY)
+    back_from, back_to = _first(mentions, _Role.BACK_FROM), _first(mentions, _Role.BACK_TO)
+    homeward = bool(back_from and back_to and not (origin or destination or unknown_destination))
+    if homeward:
+        origin, destination = back_from, back_to
+    elif unknown_destination and not origin:
+        origin = next((mention for mention in mentions if mention.phrase.end == unknown_destination.start), None)
+    destination = destination or back_from or _lone_city(mentions, origin, unknown_destination)
+    if not origin and not unknown_origin:
+        home = _first(mentions, _Role.BASED, _Role.BACK_TO)
+        origin = home if home is not destination else back_to
+
+    unknown_origin = None if origin else unknown_origin
+    unknown_destination = None if destination else unknown_destination
+    cities = {mention.phrase.city for mention in (origin, destination) if mention}
+    spans = [_span(mention, mention in (origin, destination), cities) for mention in mentions]
+    spans += [Span(place.start, place.end) for place in (unknown_origin, unknown_destination) if place]
+    return Route(
+        origin=origin.phrase.city if origin else None,
+        destination=destination.phrase.city if destination else None,
+        unknown_origin=unknown_origin.name if unknown_origin else None,
+        unknown_destination=unknown_destination.name if unknown_destination else None,
+        homeward=homeward,
+        spans=[span for span in spans if span],
+    )
+
+
+def _mention(text: str, phrase: CityPhrase) -> _Mention:
+    qualifies_noun = bool(_QUALIFIED_NOUN.match(text, phrase.end))
+    uncued = _Mention(phrase, _Role.MENTIONED, phrase.start, sure=False, qualifies_noun=qualifies_noun)
+    for role, pattern in _CUES_BEFORE:
+        if cue := preceded_by(pattern, text, phrase.start):
+            weak = bool(cue.groupdict().get("weak"))
+            if _describes_someone(text, phrase, cue, role) or (weak and qualifies_noun and role is not _Role.FROM):
+                return uncued
+            going_back = role is _Role.FROM and _GOING_BACK.match(text, phrase.end)
+            return replace(uncued, role=_Role.BACK_FROM if going_back else role, cue_start=cue.start(), sure=not weak)
+    for role, pattern in _CUES_AFTER:
+        if cue := pattern.match(text, phrase.end):
+            return replace(uncued, role=role, sure=not cue.groupdict().get("weak"))
+    return uncued
+
+
+def _describes_someone(text: str, phrase: CityPhrase, cue: re.Match[str], role: _Role) -> bool:
+    """从北京来的客户 and "a client from Beijing" say nothing of where the traveller starts."""
+    return role is _Role.FROM and bool(
+        text.startswith(("来的", "过来的"), phrase.end) or preceded_by(_PERSON_BEFORE, text, cue.start())
+    )
+
+
+def _link_routes(text: str, mentions: list[_Mention]) -> list[_Mention]:
+    """上海到北京, 上海-北京 and 上海 北京 are routes, though no word marks the first city as the origin."""
+    linked = list(mentions)
+    for index, (_, second) in enumerate(pairwise(mentions)):
+        first = linked[index]
+        gap = text[first.phrase.end : second.phrase.start]
+        if first.role in (_Role.BACK_FROM, _Role.MENTIONED) and _is_way_back(gap, first, second):
+            linked[index] = replace(first, role=_Role.BACK_FROM, sure=True)
+            linked[index + 1] = replace(second, role=_Role.BACK_TO, sure=True)
+        elif _can_start_route(text, first) and (_ROUTE_LINK.fullmatch(gap) or _side_by_side(gap, first, second)):
+            linked[index] = replace(first, role=_Role.FROM, sure=True)
+            linked[index + 1] = replace(second, role=_Role.TO, cue_start=first.phrase.end, sure=True)
+    return linked
+
+
+def _is_way_back(gap: str, first: _Mention, second: _Mention) -> bool:
+    if first.role is _Role.BACK_FROM:
+        return gap == " to "
+    return second.role is _Role.BACK_TO and second.cue_start == first.phrase.end
+
+
+def _can_start_route(text: str, mention: _Mention) -> bool:
+    if mention.role is _Role.TO:
+        # In 去上海到北京 the trip goes on from its destination; 出差上海到北京 only introduces the route.
+        cue = text[mention.cue_start : mention.phrase.start]
+        return cue.strip() in ("", "出差", "改成", "改为") or cue.endswith("for ")
+    return mention.role in (_Role.FROM, _Role.MENTIONED, _Role.BASED, _Role.STAY)
+
+
+def _side_by_side(gap: str, first: _Mention, second: _Mention) -> bool:
+    return (
+        gap in ("", " ")
+        and first.role is _Role.MENTIONED
+        and first.phrase.city != second.phrase.city
+        and not (second.qualifies_noun or _needs_cue(first) or _needs_cue(second))
+    )
+
+
+def _needs_cue(mention: _Mention) -> bool:
+    return bool(_NEEDS_CUE.fullmatch(mention.phrase.bare_spelling or ""))
+
+
+def _is_city(text: str, mention: _Mention) -> bool:
+    if not _needs_cue(mention):
+        return True
+    in_english = text[mention.phrase.start].isascii()
+    return mention.sure and (not in_english or bool(_NAME_STANDS_ALONE.match(text, mention.phrase.end)))
+
+
+def _first(mentions: list[_Mention], *roles: _Role) -> _Mention | None:
+    """The first mention in the first of `roles` that has one."""
+    return next((mention for role in roles for mention in mentions if mention.role is role), None)
+
+
+def _lone_city(mentions: list[_Mention], origin: _Mention | None, unknown: UnknownPlace | None) -> _Mention | None:
+    """A city with no cue is the destination, unless the message has already named one that is unknown."""
+    candidates = [
+        mention
+        for mention in mentions
+        if mention.role is _Role.MENTIONED
+        and not (origin and origin.phrase.city == mention.phrase.city)
+        and not (unknown and (mention.qualifies_noun or unknown.start <= mention.phrase.end))
+    ]
+    city = min(candidates, key=lambda mention: mention.qualifies_noun, default=None)
+    return city or (None if unknown else _first(mentions, _Role.BASED))
+
+
+def _span(mention: _Mention, chosen: bool, route_cities: set[str]) -> Span | None:
+    """The words of a mention that the purpose can do without."""
+    phrase = mention.phrase
+    if mention.qualifies_noun and mention.role is not _Role.FROM:
+        return Span(mention.cue_start, phrase.start) if chosen and mention.cue_start < phrase.start else None
+    if mention.role is _Role.MENTIONED:
+        return Span(phrase.start, phrase.end, embedded=True) if phrase.city in route_cities else None
+    # A further stop has no slot of its own, so it stays in the purpose.
+    if mention.role in (_Role.TO, _Role.STAY) and phrase.city not in route_cities:
+        return None
+    return Span(mention.cue_start, phrase.end)

@@ -1,0 +1,44 @@
+"""The three readers in order: dates, then places in what remains, then the purpose in what remains of that."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from .dates import read_dates
+from .gazetteer import Gazetteer
+from .places import read_places
+from .purpose import read_purpose
+from .text import DATE, fold, mask, tidy
+
+
+@dataclass(frozen=True)
+class Slots:
+    """What a message says about a trip. Cities are short Chinese names, and whatever was not said is None."""
+
+    origin: str | None = None
+    destination: str | None = None
+    start_date: date | None = None
+    end_date: date | None = None
+    purpose: str | None = None
+    # Words that stand where a city belongs and name none that is known, for the form to show with an error.
+    unknown_origin: str | None = None
+    unknown_destination: str | None = None
+
+
+def parse_slots(text: str, *, today: date, gazetteer: Gazetteer) -> Slots:
+    """Reports what was said and judges nothing: a date may be past, and the end may precede the start."""
+    original = tidy(text)
+    folded = fold(original)
+    dates = read_dates(folded, today)
+    route = read_places(mask(folded, dates.spans, DATE), original, gazetteer)
+    start, end = dates.start, dates.end
+    if route.homeward and start is None:
+        start, end = end, None
+    return Slots(
+        origin=route.origin,
+        destination=route.destination,
+        start_date=start,
+        end_date=end,
+        purpose=read_purpose(folded, original, [*dates.spans, *route.spans]),
+        unknown_origin=route.unknown_origin,
+        unknown_destination=route.unknown_destination,
+    )
