@@ -1,0 +1,1 @@
+"""What a message asks for, and the dates and places in it."""

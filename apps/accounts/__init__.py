@@ -1,0 +1,1 @@
+"""People, their place in the company, their roles and how they sign in."""

@@ -1,0 +1,68 @@
+import re
+from typing import Any
+
+from django import forms
+from django.contrib.postgres.forms import SimpleArrayField
+from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminTextInputWidget
+
+from apps.accounts.models import IdentityDocument, TravelPreferences, User
+from apps.core.encryption import EncryptedField, masked
+
+
+class SecretsForm(forms.ModelForm[Any]):
+    """Encrypted fields can be replaced but not read: the page shows them masked, and an empty box keeps them."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.stored: dict[str, str] = {}
+        for field in self.instance._meta.fields:
+            if isinstance(field, EncryptedField) and field.name in self.fields:
+                self.stored[field.name] = stored = self.initial.pop(field.name, "")
+                self.fields[field.name] = forms.CharField(
+                    label=self.fields[field.name].label,
+                    max_length=50,
+                    required=not (stored or field.blank),
+                    help_text=_("Leave empty to keep it.") if stored else "",
+                    widget=UnfoldAdminTextInputWidget({"placeholder": masked(stored), "autocomplete": "off"}),
+                )
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        for name, stored in self.stored.items():
+            if self.cleaned_data.get(name) == "":
+                self.cleaned_data[name] = stored
+        return self.cleaned_data
+
+
+class NamesField(SimpleArrayField):
+    """Names separated by a comma of any kind."""
+
+    def to_python(self, value: Any) -> Any:
+        names = re.split("[,，、;；]", value) if isinstance(value, str) else value or []
+        return super().to_python([name for name in names if name.strip()])
+
+
+class PreferencesForm(forms.ModelForm[TravelPreferences]):
+    class Meta:
+        model = TravelPreferences
+        fields = [
+            "seat", "airlines", "earliest_departure", "latest_departure", "hotel_brands", "most_km_from_centre",
+            "breakfast",
+        ]  # fmt: skip
+        field_classes = {"airlines": NamesField, "hotel_brands": NamesField}
+        help_texts = dict.fromkeys(field_classes, _("Separated by commas."))
+        widgets = {name: forms.TimeInput({"type": "time"}, "%H:%M") for name in fields if name.endswith("departure")}
+
+
+class ProfileForm(SecretsForm):
+    class Meta:
+        model = User
+        fields = ["phone"]
+
+
+class DocumentForm(SecretsForm):
+    class Meta:
+        model = IdentityDocument
+        fields = ["kind", "number", "expires_on"]
+        widgets = {"expires_on": forms.DateInput({"type": "date"}, "%Y-%m-%d")}

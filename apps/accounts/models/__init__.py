@@ -1,0 +1,17 @@
+from apps.accounts.models.company import CostCentre, Department, Grade, LegalEntity
+from apps.accounts.models.people import ApiToken, BankAccount, Delegation, ExternalIdentity, IdentityDocument, User
+from apps.accounts.models.preferences import TravelPreferences
+
+__all__ = [
+    "ApiToken",
+    "BankAccount",
+    "CostCentre",
+    "Delegation",
+    "Department",
+    "ExternalIdentity",
+    "Grade",
+    "IdentityDocument",
+    "LegalEntity",
+    "TravelPreferences",
+    "User",
+]

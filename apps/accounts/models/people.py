@@ -1,0 +1,190 @@
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from django.conf import settings
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.contrib.postgres.fields import ArrayField
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+
+from apps.accounts.models.company import CostCentre, Department, Grade, LegalEntity, leads_back
+from apps.accounts.roles import PERMISSIONS, Role
+from apps.core.encryption import EncryptedField, masked
+from apps.places.models import City
+
+
+class UserManager(BaseUserManager["User"]):
+    def create_user(self, username: str, email: str = "", password: str | None = None, **fields: Any) -> "User":
+        user = self.model(username=username, email=self.normalize_email(email), **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+    def create_superuser(self, username: str, email: str = "", password: str | None = None, **fields: Any) -> "User":
+        return self.create_user(username, email, password, roles=[Role.ADMINISTRATOR], **fields)
+
+
+class User(AbstractBaseUser):
+    """A person. Roles take the place of Django's groups and flags, so there is one thing to set."""
+
+    username = models.CharField(_("username"), max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
+    name = models.CharField(_("full name"), max_length=100, blank=True)
+    email = models.EmailField(_("email"), blank=True)
+    phone = EncryptedField(_("phone"), blank=True)
+    language = models.CharField(_("language"), max_length=10, blank=True, choices=settings.LANGUAGES)
+    is_active = models.BooleanField(_("active"), default=True)
+    roles = ArrayField(models.CharField(max_length=20, choices=Role), verbose_name=_("roles"), default=list, blank=True)
+    employee_number = models.CharField(_("employee number"), max_length=50, blank=True)
+    entity = models.ForeignKey(LegalEntity, models.PROTECT, null=True, blank=True, verbose_name=_("legal entity"))
+    department = models.ForeignKey(Department, models.PROTECT, null=True, blank=True, verbose_name=_("department"))
+    grade = models.ForeignKey(Grade, models.PROTECT, null=True, blank=True, verbose_name=_("grade"))
+    manager = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="reports", verbose_name=_("manager")
+    )
+    home_city = models.ForeignKey(City, models.PROTECT, null=True, blank=True, verbose_name=_("home city"))
+    cost_centre = models.ForeignKey(CostCentre, models.PROTECT, null=True, blank=True, verbose_name=_("cost centre"))
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = "username"
+    REQUIRED_FIELDS = ["email"]
+
+    class Meta:
+        verbose_name = _("person")
+        verbose_name_plural = _("people")
+        ordering = ["username"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["employee_number"],
+                condition=~Q(employee_number=""),
+                name="one_person_per_employee_number",
+                violation_error_message=_("Someone else has this employee number."),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.username
+
+    def clean(self) -> None:
+        super().clean()
+        if leads_back(self, "manager"):
+            raise ValidationError({"manager": _("People cannot report to themselves, directly or through others.")})
+
+    @property
+    def is_staff(self) -> bool:
+        return bool(self.roles)
+
+    @property
+    def is_superuser(self) -> bool:
+        return Role.ADMINISTRATOR in self.roles
+
+    def get_full_name(self) -> str:
+        return str(self)
+
+    def has_perm(self, permission: str, obj: object = None) -> bool:
+        return self.is_active and (self.is_superuser or permission in self._permissions())
+
+    def has_perms(self, permissions: Iterable[str], obj: object = None) -> bool:
+        return all(self.has_perm(permission) for permission in permissions)
+
+    def has_module_perms(self, app: str) -> bool:
+        return self.is_active and (self.is_superuser or any(p.startswith(f"{app}.") for p in self._permissions()))
+
+    def _permissions(self) -> set[str]:
+        return {permission for role in self.roles for permission in PERMISSIONS.get(role, ())}
+
+
+class IdentityDocument(models.Model):
+    class Kind(models.TextChoices):
+        RESIDENT_ID = "resident_id", _("Resident identity card")
+        PASSPORT = "passport", _("Passport")
+        HK_MACAO_PERMIT = "hk_macao_permit", _("Hong Kong and Macao permit")
+        TAIWAN_PERMIT = "taiwan_permit", _("Taiwan permit")
+        OTHER = "other", _("Other")
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="documents")
+    kind = models.CharField(_("kind"), max_length=20, choices=Kind)
+    number = EncryptedField(_("number"))
+    expires_on = models.DateField(_("expires on"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("ID document")
+        verbose_name_plural = _("ID documents")
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {masked(self.number)}"
+
+
+class BankAccount(models.Model):
+    user = models.OneToOneField(User, models.CASCADE, related_name="bank_account")
+    bank = models.CharField(_("bank"), max_length=200)
+    holder = models.CharField(_("account holder"), max_length=100)
+    number = EncryptedField(_("number"))
+
+    class Meta:
+        verbose_name = _("bank account")
+        verbose_name_plural = _("bank accounts")
+
+    def __str__(self) -> str:
+        return f"{self.bank} {masked(self.number)}"
+
+
+class ExternalIdentity(models.Model):
+    """Who this person is in another system, such as DingTalk."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="external_identities")
+    provider = models.SlugField(_("system"))
+    external_id = models.CharField(_("ID in that system"), max_length=200)
+
+    class Meta:
+        verbose_name = _("external identity")
+        verbose_name_plural = _("external identities")
+        constraints = [models.UniqueConstraint(fields=["provider", "external_id"], name="one_person_per_identity")]
+
+    def __str__(self) -> str:
+        return f"{self.provider}: {self.external_id}"
+
+
+class Delegation(models.Model):
+    """For a span of days, `delegate` may act for `user`."""
+
+    class Scope(models.TextChoices):
+        APPROVE = "approve", _("Approve")
+        FILE = "file", _("File orders")
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="delegations")
+    delegate = models.ForeignKey(User, models.CASCADE, related_name="delegations_held", verbose_name=_("delegate"))
+    scope = models.CharField(_("scope"), max_length=20, choices=Scope)
+    starts_on = models.DateField(_("starts on"))
+    ends_on = models.DateField(_("ends on"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("delegation")
+        verbose_name_plural = _("delegations")
+        constraints = [
+            models.CheckConstraint(condition=~Q(user=F("delegate")), name="delegation_to_someone_else"),
+            models.CheckConstraint(condition=Q(ends_on__gte=F("starts_on")), name="delegation_ends_after_start"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} → {self.delegate}"
+
+
+class ApiToken(models.Model):
+    """Only the digest is kept, so a copy of the database signs nobody in."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens", verbose_name=_("person"))
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("API token")
+        verbose_name_plural = _("API tokens")
+
+    def __str__(self) -> str:
+        return f"{self.user} {self.created_at:%Y-%m-%d}"

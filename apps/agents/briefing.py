@@ -1,0 +1,70 @@
+"""Tell an agent what it has missed, and how things stand in the database."""
+
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.agents.context import TravelContext
+from apps.conversations.models import TranscriptEntry
+from apps.core.text import shortened
+from apps.core.threads import in_thread
+from apps.orders.models import Order
+from apps.orders.selectors import orders_of
+from apps.runtime.context import Outcome, Turn
+from apps.runtime.hooks.base import Hook, Proceed
+
+MISSED_ENTRIES = 20
+LONGEST_ENTRY = 900
+LISTED_ORDERS = 15
+LANGUAGES = {"zh-hans": "Chinese", "en": "English"}
+
+
+class Briefing(Hook):
+    """The facts are restated at every turn, so no summary of the history can lose an order."""
+
+    async def around_agent(self, turn: Turn, proceed: Proceed[Outcome]) -> Outcome:
+        await in_thread(_brief, turn)
+        return await proceed()
+
+
+def _brief(turn: Turn) -> None:
+    context = turn.context
+    assert isinstance(context, TravelContext)
+    if missed := _catch_up(turn, context):
+        turn.message = "\n".join(["[Since your last turn]", *missed, "[Latest]", turn.message])
+    turn.notes.append(_facts(context))
+
+
+def _catch_up(turn: Turn, context: TravelContext) -> list[str]:
+    unread = context.conversation.transcript.filter(id__gt=turn.bookmarks.get("read_to", 0), withheld=False)
+    entries = list(unread.order_by("-id")[:MISSED_ENTRIES])[::-1]
+    # What was said in a run that it spoke in is in its own history already.
+    heard = {turn.bookmarks.get("spoke_in"), str(context.run.id)}
+    if entries:
+        turn.bookmarks["read_to"] = entries[-1].pk
+    if turn.speaks:
+        turn.bookmarks["spoke_in"] = str(context.run.id)
+    known = "\n".join([turn.message, *(message["content"] for message in turn.history[-6:])])
+    return [
+        f"{entry.role}: {shortened(entry.text, LONGEST_ENTRY)}"
+        for entry in entries
+        if (
+            entry.text not in known
+            if entry.role == TranscriptEntry.Role.EVENT
+            else turn.speaks and str(entry.run_id) not in heard
+        )
+    ]
+
+
+def _facts(context: TravelContext) -> str:
+    user, conversation = context.user, context.conversation
+    upcoming = Q(status__in=Order.LIVE, revision_in_force__end_date__gte=timezone.localdate())
+    orders = orders_of(user).filter(upcoming | Q(origin__conversation=conversation))[:LISTED_ORDERS]
+    trips = "; ".join(
+        f"{order} {order.revision.start_date} to {order.revision.end_date} {order.status}"
+        + (" (under discussion)" if order.pk == conversation.order_id else "")
+        for order in orders
+    )
+    return (
+        f"[User: grade {user.grade or 'none'}, home city {user.home_city or 'none'}, "
+        f"writes {LANGUAGES[conversation.language]}. Trips: {trips or 'none'}]"
+    )

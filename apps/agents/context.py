@@ -1,0 +1,22 @@
+from dataclasses import dataclass, field
+
+from apps.accounts.models import User
+from apps.conversations.models import Conversation, Run
+from apps.runtime.context import RunContext
+
+
+@dataclass(kw_only=True)
+class TravelContext(RunContext):
+    """The only source of identity for a tool. The trip under discussion is `conversation.order`."""
+
+    user: User
+    conversation: Conversation
+    run: Run
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Words that code wrote, and what the user might say next."""
+
+    text: str
+    suggestions: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""What agents can do. The guided handlers call the same functions."""

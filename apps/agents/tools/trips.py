@@ -1,0 +1,34 @@
+"""Which trip is meant."""
+
+import re
+from typing import Annotated
+
+from django.utils.translation import gettext as _
+
+from apps.agents.context import TravelContext
+from apps.conversations.services import conversation_turn_to
+from apps.core.errors import NotFound
+from apps.orders.models import Order
+from apps.orders.selectors import orders_of, upcoming_orders
+
+OrderNumber = Annotated[str, "Like T000123. Omit for the trip under discussion"]
+
+
+class NoTrip(NotFound):
+    pass
+
+
+def trip_meant(context: TravelContext, number: str) -> Order:
+    """The one with this number, or else the one under discussion, or else the latest that is still to come."""
+    if number:
+        digits = re.fullmatch(r"[Tt]?([0-9]{1,12})", number.strip())
+        order = orders_of(context.user).filter(id=int(digits[1])).first() if digits else None
+        if order is None:
+            raise NotFound(_("You have no trip with the number %(number)s.") % {"number": number[:20]})
+    else:
+        upcoming = upcoming_orders(context.user)
+        order = upcoming.filter(id=context.conversation.order_id or 0).first() or upcoming.first()
+        if order is None:
+            raise NoTrip(_("You have no upcoming trip. Apply for one first."))
+    conversation_turn_to(context.conversation, order)
+    return order

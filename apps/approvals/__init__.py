@@ -1,0 +1,1 @@
+"""Who must agree to something, and what they decided."""

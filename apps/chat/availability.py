@@ -1,0 +1,46 @@
+"""Whether a user's run can use the model, and what they are told when it cannot."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from apps.accounts.models import User
+from apps.conversations.selectors import tokens_used_today
+from apps.llm.client import breaker_for
+from apps.llm.endpoints import ModelRole
+from apps.llm.errors import Failure
+
+
+@dataclass(frozen=True)
+class Availability:
+    tokens_left: int = 0
+    why_not: str = ""
+
+    @property
+    def is_up(self) -> bool:
+        return self.tokens_left > 0
+
+    @classmethod
+    def down(cls) -> "Availability":
+        return cls(why_not=_("The model is not answering, so I am in guided mode until it is back."))
+
+
+def model_availability(user: User) -> Availability:
+    if not settings.GOGO_LLM:
+        return Availability(why_not=_("No model is connected, so I am in guided mode: I go by rules and use cards."))
+    if breaker_for(ModelRole.STRONG).is_open():
+        return Availability.down()
+    why_not = _("You have used your %(limit)s tokens for today, so I am in guided mode until midnight.")
+    limit = settings.GOGO_DAILY_TOKENS
+    return Availability(limit - tokens_used_today(user), why_not % {"limit": f"{limit:,}"})
+
+
+def provider_trouble(failure: Failure) -> str:
+    if failure is Failure.FILTERED:
+        return _(
+            "The model provider's content filter refused this. I have left it out, so you can go on in other words."
+        )
+    if failure is Failure.TOO_LONG:
+        return _("The answer grew too long and was cut off. Try asking for less at a time.")
+    return _("The model stopped answering part-way, so this is incomplete. Please try again.")

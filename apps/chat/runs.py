@@ -1,0 +1,132 @@
+"""Each run is a task in the web process. It outlives the socket or request that started it."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Coroutine
+from typing import Any
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from django.db import DatabaseError, transaction
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from apps.chat.pipeline import Pipeline
+from apps.chat.titles import write_title
+from apps.conversations.events import channel_layer, run_group
+from apps.conversations.models import Run
+from apps.conversations.runs import HEARTBEAT_SECONDS, interrupted_text, run_finish, run_heartbeat
+from apps.core.threads import in_thread
+from apps.llm.client import close_clients
+
+logger = logging.getLogger(__name__)
+
+# The loop holds its tasks only weakly.
+_tasks: set[asyncio.Task[None]] = set()
+
+
+def start_run(run_id: UUID) -> None:
+    """From synchronous code that the web process's loop is waiting for, once its transaction has committed."""
+
+    async def start() -> None:
+        _spawn(_execute(run_id))
+
+    transaction.on_commit(async_to_sync(start))
+
+
+async def drain_runs(seconds: float) -> None:
+    """Give runs a moment to finish, and end the rest as interrupted."""
+    if _tasks:
+        await asyncio.wait(_tasks, timeout=seconds)
+    for task in _tasks:
+        task.cancel()
+    if _tasks:
+        await asyncio.wait(_tasks, timeout=seconds)
+    await close_clients()
+
+
+def _spawn(work: Coroutine[Any, Any, None]) -> None:
+    # A fresh context: the request's would tie the run to a thread that is about to go.
+    task = asyncio.create_task(work, context=contextvars.Context())
+    _tasks.add(task)
+    task.add_done_callback(_tasks.discard)
+
+
+async def _execute(run_id: UUID) -> None:
+    stop = asyncio.Event()
+    watcher = asyncio.create_task(_watch(run_id, stop))
+    try:
+        run = await in_thread(_load, run_id)
+        translation.activate(run.conversation.language)
+        pipeline = Pipeline(run)
+        await _answer(pipeline, stop)
+        await in_thread(run_finish, run, await pipeline.close())
+        if pipeline.end.model_calls and pipeline.is_first_for_agents and pipeline.end.status == Run.Status.COMPLETED:
+            _spawn(write_title(run))
+    except Exception:
+        logger.exception("Run %s could not be finished, and will be marked as interrupted", run_id)
+    finally:
+        watcher.cancel()
+
+
+async def _answer(pipeline: Pipeline, stop: asyncio.Event) -> None:
+    work: asyncio.Task[None] | None = None
+    try:
+        # Stop does not reach this part: what the user has confirmed is carried through.
+        await pipeline.prepare()
+        work, stopped = asyncio.create_task(pipeline.respond()), asyncio.create_task(stop.wait())
+        await asyncio.wait([work, stopped], return_when=asyncio.FIRST_COMPLETED)
+        stopped.cancel()
+        if work.done():
+            work.result()
+        else:
+            pipeline.end.status = Run.Status.STOPPED
+    except asyncio.CancelledError:
+        pipeline.give_up(Run.Status.INTERRUPTED, interrupted_text())
+    except Exception:
+        logger.exception("Run %s failed", pipeline.context.run.id)
+        pipeline.give_up(Run.Status.FAILED, _("Something went wrong on our side. Please try again."))
+    if work and not work.done():
+        work.cancel()
+        await asyncio.wait([work])
+
+
+def _load(run_id: UUID) -> Run:
+    user = "conversation__user"
+    return Run.objects.select_related("card", f"{user}__grade", f"{user}__home_city").get(id=run_id)
+
+
+async def _watch(run_id: UUID, stop: asyncio.Event) -> None:
+    """Keep the run's heartbeat going, and notice a Stop from any process."""
+    listener = asyncio.create_task(_listen_for_stop(run_id, stop))
+    try:
+        while True:
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+            try:
+                if not await in_thread(run_heartbeat, run_id):
+                    stop.set()
+            except DatabaseError as error:
+                logger.warning("Run %s missed a heartbeat: %s", run_id, error)
+    finally:
+        listener.cancel()
+
+
+async def _listen_for_stop(run_id: UUID, stop: asyncio.Event) -> None:
+    # Most runs without a model are over by then, and never subscribe.
+    await asyncio.sleep(0.25)
+    layer, group = channel_layer(), run_group(run_id)
+    try:
+        channel = await layer.new_channel()
+        message = asyncio.ensure_future(layer.receive(channel))
+        try:
+            await layer.group_add(group, channel)
+            # A Stop may have come before we were listening.
+            if await in_thread(run_heartbeat, run_id):
+                await message
+            stop.set()
+        finally:
+            message.cancel()
+            await layer.group_discard(group, channel)
+    except Exception as error:
+        logger.warning("Run %s will hear of a Stop only by its heartbeat: %r", run_id, error)

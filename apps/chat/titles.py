@@ -1,0 +1,35 @@
+import logging
+
+from django.db.models import F
+
+from apps.conversations.events import announce, conversation_group
+from apps.conversations.models import Conversation, Run
+from apps.core.text import shortened
+from apps.core.threads import in_thread
+from apps.llm.client import complete
+from apps.llm.endpoints import ModelRole
+from apps.llm.errors import ProviderError
+from apps.llm.messages import Reply, Request
+from apps.runtime.agent import prompt
+
+logger = logging.getLogger(__name__)
+
+LONGEST_TITLE = 40
+
+
+async def write_title(run: Run) -> None:
+    """Until this has succeeded, or with no model, the title is the start of the first message."""
+    if not run.text:
+        return
+    messages = [{"role": "system", "content": prompt("title")}, {"role": "user", "content": run.text[:500]}]
+    try:
+        await in_thread(_save, run, await complete(Request(messages, role=ModelRole.STABLE)))
+    except ProviderError as error:
+        logger.info("Conversation %s keeps its first title: %s", run.conversation_id, error)
+
+
+def _save(run: Run, reply: Reply) -> None:
+    Run.objects.filter(id=run.id).update(**{name: F(name) + count for name, count in vars(reply.usage).items()})
+    if title := shortened(reply.text.strip().partition("\n")[0].strip(" \"'“”《》#*。."), LONGEST_TITLE):
+        Conversation.objects.filter(id=run.conversation_id).update(title=title)
+        announce(conversation_group(run.conversation_id), {"type": "title.changed", "title": title})

@@ -1,0 +1,1 @@
+"""Conversations: their transcript, runs, numbered events and cards."""

@@ -1,0 +1,125 @@
+"""The life of a run's row: opened, kept alive, and finished exactly once."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from apps.accounts.models import User
+from apps.conversations.cards import cards_reveal
+from apps.conversations.events import NewEvent, announce, events_append, run_group, run_text
+from apps.conversations.models import Card, Conversation, Run, TranscriptEntry
+from apps.conversations.selectors import conversation_get
+from apps.core.errors import NotFound, WrongState
+from apps.llm.messages import Usage
+
+HEARTBEAT_SECONDS = 3
+ABANDONED_AFTER = timedelta(seconds=20)
+
+
+@dataclass
+class RunEnd:
+    status: Run.Status = Run.Status.COMPLETED
+    mode: str = ""
+    model_calls: int = 0
+    usage: Usage = field(default_factory=Usage)
+    trace: list[dict[str, Any]] = field(default_factory=list)
+    deferred: list[str] = field(default_factory=list)
+    suggestions: list[str] = field(default_factory=list)
+    # Events that are not stored yet.
+    events: list[NewEvent] = field(default_factory=list)
+    refused_by_filter: bool = False
+
+
+def require_idle(conversation: Conversation) -> None:
+    """The caller holds the conversation's lock."""
+    if running := conversation.runs.filter(status=Run.Status.RUNNING).first():
+        if running.heartbeat_at > timezone.now() - ABANDONED_AFTER:
+            raise WrongState(_("I am still answering. Wait for me to finish, or press Stop."))
+        run_interrupt(running)
+
+
+def run_open(conversation: Conversation, *, text: str = "", client_id: str = "", card: Card | None = None) -> Run:
+    """The caller holds the conversation's lock."""
+    run = Run.objects.create(conversation=conversation, text=text, client_id=client_id, card=card)
+    events: list[NewEvent] = [("run.started", {})]
+    if text:
+        TranscriptEntry.objects.create(conversation=conversation, run=run, role=TranscriptEntry.Role.USER, text=text)
+        events.insert(0, ("message", {"text": text, "client_id": client_id}))
+    events_append(conversation.id, events, run_id=run.id)
+    return run
+
+
+def run_heartbeat(run_id: UUID) -> bool:
+    """Say that the run's process lives, and learn whether the run should go on."""
+    going_on = Run.objects.filter(id=run_id, status=Run.Status.RUNNING)
+    going_on.update(heartbeat_at=timezone.now())
+    return going_on.filter(stop_requested=False).exists()
+
+
+@transaction.atomic
+def run_request_stop(*, user: User, conversation_id: UUID | str) -> None:
+    for run in conversation_get(user, conversation_id).runs.filter(status=Run.Status.RUNNING):
+        Run.objects.filter(id=run.id).update(stop_requested=True)
+        announce(run_group(run.id), {"type": "run.stop"})
+
+
+@transaction.atomic
+def run_finish(run: Run, end: RunEnd) -> None:
+    """One transaction, so whoever sees `run.finished` also sees its cards, and can send the next message."""
+    Conversation.objects.select_for_update(no_key=True).get(id=run.conversation_id)
+    running = Run.objects.filter(id=run.id, status=Run.Status.RUNNING)
+    if not running.exists():
+        return
+    cards, card_events = cards_reveal(run, deferred=end.deferred)
+    awaits = end.status == Run.Status.COMPLETED and any(card.asks for card in cards)
+    status = Run.Status.AWAITING_USER if awaits else end.status
+    finished = {"status": status, "model_calls": end.model_calls, "mode": end.mode, "suggestions": end.suggestions}
+    events_append(run.conversation_id, [*end.events, *card_events, ("run.finished", finished)], run_id=run.id)
+
+    entries = [(TranscriptEntry.Role.ASSISTANT, run_text(run.id).strip())]
+    entries += [(TranscriptEntry.Role.EVENT, card.summary) for card in cards]
+    TranscriptEntry.objects.bulk_create(
+        TranscriptEntry(conversation_id=run.conversation_id, run=run, role=role, text=text)
+        for role, text in entries
+        if text
+    )
+    if end.refused_by_filter:
+        run.transcript.exclude(role=TranscriptEntry.Role.EVENT).update(withheld=True)
+    running.update(
+        status=status,
+        mode=end.mode,
+        finished_at=timezone.now(),
+        model_calls=end.model_calls,
+        trace=end.trace,
+        **vars(end.usage),
+    )
+
+
+def run_interrupt(run: Run) -> None:
+    with translation.override(run.conversation.language):
+        run_finish(run, RunEnd(Run.Status.INTERRUPTED, events=[("text", {"text": f"\n\n{interrupted_text()}"})]))
+
+
+def interrupted_text() -> str:
+    return _("This answer was interrupted on the server. My trips shows what was done; ask again for the rest.")
+
+
+def runs_interrupt_abandoned() -> None:
+    """A run whose process has died would otherwise block its conversation."""
+    for run in Run.objects.filter(status=Run.Status.RUNNING, heartbeat_at__lt=timezone.now() - ABANDONED_AFTER):
+        run_interrupt(run)
+
+
+@transaction.atomic
+def run_rate(*, user: User, run_id: UUID | str, rating: str) -> None:
+    run = Run.objects.filter(id=run_id, conversation__user=user).first()
+    if run is None:
+        raise NotFound
+    if run.rating != rating:
+        events_append(run.conversation_id, [("run.rated", {"run": run.id, "rating": rating})])
+        Run.objects.filter(id=run.id).update(rating=rating)

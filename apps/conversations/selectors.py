@@ -1,0 +1,38 @@
+from datetime import datetime, time
+from uuid import UUID
+
+from django.db.models import F, QuerySet, Sum
+from django.utils import timezone
+
+from apps.accounts.models import User
+from apps.conversations.models import Card, Conversation, Run
+from apps.core.errors import NotFound
+
+
+def conversations_of(user: User) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(user=user).order_by("-updated_at")
+
+
+def conversation_get(user: User, conversation_id: UUID | str) -> Conversation:
+    if conversation := conversations_of(user).filter(id=conversation_id).first():
+        return conversation
+    raise NotFound
+
+
+def card_get(user: User, card_id: UUID | str) -> Card:
+    if card := Card.objects.filter(id=card_id, conversation__user=user).first():
+        return card
+    raise NotFound
+
+
+def open_cards(conversation_id: UUID) -> QuerySet[Card]:
+    """Those that are waiting for an answer."""
+    return Card.objects.filter(
+        conversation_id=conversation_id, status=Card.Status.OPEN, asks=True, expires_at__gt=timezone.now()
+    )
+
+
+def tokens_used_today(user: User) -> int:
+    midnight = datetime.combine(timezone.localdate(), time.min, timezone.get_current_timezone())
+    runs = Run.objects.filter(conversation__user=user, started_at__gte=midnight)
+    return int(runs.aggregate(used=Sum(F("input_tokens") + F("output_tokens")))["used"] or 0)

@@ -1,0 +1,38 @@
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+
+from apps.accounts.models import User
+from apps.conversations.events import events_append
+from apps.conversations.models import Conversation, OrderOrigin, Run, TranscriptEntry
+from apps.conversations.selectors import conversations_of
+from apps.core.errors import NotFound
+from apps.orders.models import Order
+
+
+def conversation_lock(user: User, conversation_id: UUID | str) -> Conversation:
+    if conversation := conversations_of(user).select_for_update(no_key=True).filter(id=conversation_id).first():
+        return conversation
+    raise NotFound
+
+
+def conversation_turn_to(conversation: Conversation, order: Order) -> None:
+    """Make this the trip under discussion. An order that was made elsewhere sends its notices here from now on."""
+    conversation.order = order
+    conversation.save(update_fields=["order"])
+    OrderOrigin.objects.get_or_create(order=order, defaults={"conversation": conversation})
+
+
+def transcript_add_event(run: Run, text: str) -> None:
+    TranscriptEntry.objects.create(
+        conversation_id=run.conversation_id, run=run, role=TranscriptEntry.Role.EVENT, text=text
+    )
+
+
+@transaction.atomic
+def notice_post(conversation: Conversation, text: str, *, suggestions: Sequence[str] = (), **about: Any) -> None:
+    """Tell the user something unasked. It is no run, so it can arrive during one."""
+    events_append(conversation.id, [("notice", {"text": text, "suggestions": list(suggestions), **about})])
+    TranscriptEntry.objects.create(conversation=conversation, role=TranscriptEntry.Role.EVENT, text=text)

@@ -1,0 +1,54 @@
+"""What every REST route shares: how input is read and how a refusal is answered."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.http import Http404, HttpRequest, JsonResponse
+from django.utils.translation import gettext as _
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework import serializers
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from apps.core.errors import InvalidInput, NotAllowed, NotFound, Refusal, TooMany, WrongState
+
+STATUSES: dict[type[Refusal], int] = {InvalidInput: 400, NotAllowed: 403, NotFound: 404, WrongState: 409, TooMany: 429}
+
+
+class ProblemSerializer(serializers.Serializer[Any]):
+    detail = serializers.CharField()
+
+
+def validated(form: type[serializers.Serializer[Any]], data: object) -> dict[str, Any]:
+    serializer = form(data=data)
+    if not serializer.is_valid():
+        raise InvalidInput({field: _first_message(errors) for field, errors in serializer.errors.items()})
+    return dict(serializer.validated_data)
+
+
+def describe_refusal(refusal: Refusal) -> tuple[int, dict[str, Any]]:
+    """The status, and a body with a list of messages for each field or else one `detail`."""
+    status = next(status for kind, status in STATUSES.items() if isinstance(refusal, kind))
+    if isinstance(refusal, InvalidInput):
+        return status, {field: [message] for field, message in refusal.fields.items()}
+    return status, {"detail": str(refusal) or _("Not found.")}
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, Http404):
+        error = NotFound()
+    if isinstance(error, Refusal):
+        status, body = describe_refusal(error)
+        return Response(body, status=status)
+    return exception_handler(error, context)
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"detail": _("Not found.")}, status=404)
+
+
+def _first_message(errors: Any) -> str:
+    while not isinstance(errors, str):
+        errors = next(each for each in (errors.values() if isinstance(errors, Mapping) else errors) if each)
+    return errors

@@ -1,0 +1,53 @@
+from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class AuditEntry(models.Model):
+    """Who did what. A trigger refuses to change or delete a row."""
+
+    at = models.DateTimeField(_("time"), default=timezone.now, db_index=True)
+    actor = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", verbose_name=_("who")
+    )
+    action = models.CharField(_("action"), max_length=100)
+    subject_type = models.CharField(_("kind of record"), max_length=100)
+    subject_id = models.CharField(_("record"), max_length=64)
+    data = models.JSONField(_("details"), default=dict, encoder=DjangoJSONEncoder)
+
+    class Meta:
+        verbose_name = _("audit entry")
+        verbose_name_plural = _("audit log")
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["subject_type", "subject_id"], name="audit_by_subject")]
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.subject_id}"
+
+
+class OutboxMessage(models.Model):
+    """News that one subscriber has yet to receive. The row goes once it has."""
+
+    subscriber = models.CharField(max_length=200)
+    payload = models.JSONField(encoder=DjangoJSONEncoder)
+    created_at = models.DateTimeField(auto_now_add=True)
+    due_at = models.DateTimeField(default=timezone.now, db_index=True)
+    failures = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.subscriber
+
+
+class ShippedRecord(models.Model):
+    """Remembers that a shipped row was installed once, so that staff's later edits and deletions stand."""
+
+    kind = models.CharField(max_length=50)
+    key = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "key"], name="shipped_once")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.key}"

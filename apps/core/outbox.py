@@ -1,0 +1,65 @@
+"""The one way up: a service publishes in its transaction, and higher apps hear of it after the commit."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial, update_wrapper
+from typing import Any, TypeVar
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.core.models import OutboxMessage
+
+logger = logging.getLogger(__name__)
+Subscriber = TypeVar("Subscriber", bound=Callable[..., None])
+
+LONGEST_WAIT = timedelta(hours=1)
+
+_subscribers: dict[str, Callable[..., None]] = {}
+_names_by_topic: dict[str, list[str]] = defaultdict(list)
+
+
+def subscribe(topic: str, *, name: str) -> Callable[[Subscriber], Subscriber]:
+    """Call a function with each payload of `topic`, at least once. `name` is stored in rows, so it must not change.
+
+    The function runs in the transaction that removes its row, so what it writes to the database happens once.
+    """
+
+    def register(function: Subscriber) -> Subscriber:
+        _subscribers[name] = function
+        _names_by_topic[topic].append(name)
+        return function
+
+    return register
+
+
+def publish(topic: str, **payload: Any) -> None:
+    for name in _names_by_topic[topic]:
+        message = OutboxMessage.objects.create(subscriber=name, payload=payload)
+        # Tried at once, for speed. If this process dies or the attempt fails, the worker finds the row.
+        transaction.on_commit(update_wrapper(partial(_deliver, message.pk), _deliver), robust=True)
+
+
+def deliver_due() -> None:
+    due = OutboxMessage.objects.filter(due_at__lte=timezone.now()).order_by("id")
+    for message_id in due.values_list("id", flat=True)[:1000]:
+        _deliver(message_id)
+
+
+@transaction.atomic
+def _deliver(message_id: int) -> None:
+    message = OutboxMessage.objects.select_for_update(skip_locked=True).filter(id=message_id).first()
+    if message is None:
+        return
+    try:
+        with transaction.atomic():
+            _subscribers[message.subscriber](**message.payload)
+    except Exception:
+        logger.exception("%s could not take outbox message %s", message.subscriber, message_id)
+        message.failures += 1
+        message.due_at = timezone.now() + min(timedelta(seconds=2 ** min(message.failures, 20)), LONGEST_WAIT)
+        message.save(update_fields=["failures", "due_at"])
+    else:
+        message.delete()

@@ -1,0 +1,52 @@
+"""Keep personal numbers and keys out of transcripts, model requests and logs."""
+
+import logging
+import re
+from collections.abc import Callable
+
+MASK = "[•••]"
+
+_NOT_AFTER, _NOT_BEFORE = r"(?<![\dA-Za-z])", r"(?![\dA-Za-z])"
+# A keyword may run straight into its number, as in "ID110101…", so these only refuse further digits.
+_RESIDENT_ID = r"(?<!\d)\d{6}[ -]?(?:19|20|１９|２０)\d{6}[ -]?\d{3}[\dXxＸｘ](?!\d)"
+_MOBILE = r"(?<![\d.])(?:\+?86[ -]?)?[1１][3-9３-９]\d[ -]?\d{4}[ -]?\d{4}(?!\d)"
+_LANDLINE = _NOT_AFTER + r"(?:0\d{2,3}[ -]\d{3,4}[ -]?\d{4}|\(0\d{2,3}\) ?\d{7,8})" + _NOT_BEFORE
+_INTERNATIONAL = r"\+\d{1,3}[ -]?(?:\(\d{1,4}\)[ -]?)?\d(?:[ -]?\d){6,11}(?!\d)"
+# Passports and the permits for Hong Kong and Macao. A train or flight number has at most four digits.
+_TRAVEL_DOCUMENT = _NOT_AFTER + r"(?:[EGCHMWDSPegc]\d{8}|[ECDSPec][A-Za-z]\d{7})" + _NOT_BEFORE
+_KEY = _NOT_AFTER + r"(?:sk|pk|ak|key|gogo)[-_][A-Za-z0-9_-]{20,}"
+_NAMED = (
+    r"(?i:护照|身份证|证件|通行证|银行卡|卡号|账号|帐号|passport|id number|card number|account number)"
+    r"(?i:[号码是为：:#\s]|number|no\.|is){0,12}(?P<named>[A-Za-z]{0,2}\d(?:[ -]?\d){5,22}[Xx]?)"
+)
+_SECRET = re.compile("|".join([_RESIDENT_ID, _INTERNATIONAL, _MOBILE, _LANDLINE, _TRAVEL_DOCUMENT, _KEY]))
+_NAMED_SECRET = re.compile(_NAMED)
+_CARD = re.compile(r"(?<!\d)(?:\d{15,19}|\d{4}(?:[ -]\d{4}){3}(?:[ -]?\d{1,3})?)(?!\d)")
+_MIGHT_HOLD_ONE = re.compile(r"\d[\d ()-]{4}\d|[-_][A-Za-z0-9_-]{20}")
+
+
+def redact(text: str) -> str:
+    """Mask ID and passport numbers, phone numbers, bank cards and API keys. Everything outbound passes through here."""
+    if not _MIGHT_HOLD_ONE.search(text):
+        return text
+    steps: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
+        (_NAMED_SECRET, lambda found: found[0].removesuffix(found["named"]) + MASK),
+        (_CARD, lambda found: MASK if _passes_luhn(found[0]) else found[0]),
+        (_SECRET, lambda found: MASK),
+    ]
+    for pattern, replacement in steps:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(character) for character in reversed(number) if character.isdigit()]
+    return (sum(digits[0::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
+
+
+class RedactingFormatter(logging.Formatter):
+    def __init__(self) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+    def format(self, record: logging.LogRecord) -> str:
+        return redact(super().format(record))

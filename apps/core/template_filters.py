@@ -1,0 +1,27 @@
+from datetime import date, datetime
+
+from babel.dates import format_date
+from django import template
+from django.utils import timezone
+from django.utils.translation import get_language
+
+from apps.core.money import format_money
+
+register = template.Library()
+register.filter("money", format_money)
+
+
+@register.filter
+def day(value: date) -> str:
+    """A date with its weekday, by which a misread date is noticed. A moment's date is that of its own zone."""
+    value = value.date() if isinstance(value, datetime) else value
+    with_year = value.year != timezone.localdate().year
+    if get_language() == "en":
+        return format_date(value, "EEE d MMM y" if with_year else "EEE d MMM", locale="en")
+    return format_date(value, "y年M月d日 EEE" if with_year else "M月d日 EEE", locale="zh")
+
+
+@register.filter
+def clock(value: datetime) -> str:
+    """The time where it happens. Django's own filter would move it to the server's zone."""
+    return f"{value:%H:%M}"

@@ -1,0 +1,30 @@
+"""The one way from a coroutine to the database."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from asgiref.sync import sync_to_async
+from django.conf import settings
+from django.db import connection
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_executor = ThreadPoolExecutor(settings.GOGO_DATABASE_THREADS, thread_name_prefix="database")
+
+
+async def in_thread(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """Django's async ORM puts every caller on one thread, where a slow query stalls all the sockets.
+
+    A caller that is cancelled goes on at once; the function, which cannot be interrupted, finishes by itself.
+    """
+
+    def call() -> R:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            connection.close()  # Back to the pool: no request cycle does it for these threads.
+
+    return await asyncio.shield(sync_to_async(call, thread_sensitive=False, executor=_executor)())

@@ -1,0 +1,11 @@
+from django.contrib import admin
+
+from apps.core.admin_bases import ConfigurationAdmin
+from apps.intents.models import IntentRule
+
+
+@admin.register(IntentRule)
+class IntentRuleAdmin(ConfigurationAdmin):
+    list_display = ["name", "position", "intent", "is_active"]
+    list_filter = ["intent", "is_active"]
+    search_fields = ["name", "pattern"]

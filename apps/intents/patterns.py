@@ -1,0 +1,36 @@
+"""Staff's patterns run on RE2, whose time is linear whatever they write."""
+
+import unicodedata
+from functools import lru_cache
+from typing import Any
+
+import re2
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+
+def normalised(text: str) -> str:
+    """What patterns see: half-width, lower case, single spaces. RE2's \\d would miss a full-width digit."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().replace("’", "'").split())
+
+
+@lru_cache(maxsize=4096)
+def compiled(pattern: str) -> Any:
+    options = re2.Options()
+    options.case_sensitive = options.log_errors = False
+    options.never_capture = True
+    # Full-width punctuation never reaches a pattern, so in a pattern it must stand for its half-width self.
+    narrow = "".join(re2.escape(normalised(each)) if "\uff01" <= each <= "\uff5e" else each for each in pattern)
+    return re2.compile(narrow, options)
+
+
+def validate_pattern(pattern: str) -> None:
+    try:
+        expression = compiled(pattern)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+        raise ValidationError(
+            _("This is not an RE2 pattern (%(reason)s). RE2 has no lookahead or back-references.") % {"reason": reason}
+        ) from error
+    if expression.search(""):
+        raise ValidationError(_("This pattern matches empty text, so it would match every message."))

@@ -1,0 +1,1 @@
+"""Talking to language models and embedders. It knows nothing of travel."""

@@ -1,0 +1,26 @@
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.core.redaction import redact
+
+Vectors = NDArray[np.float32]
+
+
+class EmbedderError(Exception):
+    """The message says what to change."""
+
+
+class Embedder(ABC):
+    # Stored beside each vector. Two embedders with one name give the same vectors.
+    name: str
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row of unit length for each text."""
+        vectors = self.vectors([redact(text) for text in texts])
+        return (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)).astype(np.float32)
+
+    @abstractmethod
+    def vectors(self, texts: list[str]) -> Vectors: ...

@@ -1,0 +1,108 @@
+"""A BERT sentence model run with numpy, which spares every installation 1.3 GB of PyTorch."""
+
+import hashlib
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+from tokenizers import Tokenizer
+
+from apps.llm.embeddings.base import Embedder, EmbedderError, Vectors
+
+FLOAT_TYPES = {"F32": np.float32, "F16": np.float16}
+
+
+class LocalEmbedder(Embedder):
+    def __init__(self, folder: Path) -> None:
+        try:
+            self.config = _read_json(folder / "config.json")
+            if (self.config.get("model_type"), self.config.get("hidden_act")) != ("bert", "gelu"):
+                raise ValueError("its architecture is not BERT")
+            self.weights = _map_weights(folder / "model.safetensors")
+            self.tokenizer = Tokenizer.from_str((folder / "tokenizer.json").read_text(encoding="utf-8")).compile()
+            sentence = _read_json(folder / "sentence_bert_config.json", optional=True)
+            self.longest = sentence.get("max_seq_length") or self.config["max_position_embeddings"]
+            self.pools_first = _read_json(folder / "1_Pooling/config.json", optional=True).get("pooling_mode_cls_token")
+            # The matrices are small: more threads make it ten times slower.
+            threadpool_limits(1, user_api="blas")
+            self.name = f"{folder.name[:150]}/{self._fingerprint()}"
+        except (OSError, ValueError, KeyError) as error:
+            raise EmbedderError(
+                f"{folder} is not a model that GoGo can run ({error}): GOGO_EMBEDDING_MODEL must name a folder with "
+                "a BERT model's config.json, tokenizer.json and model.safetensors."
+            ) from error
+
+    def vectors(self, texts: list[str]) -> Vectors:
+        return np.stack([self._sentence(text) for text in texts])
+
+    def _sentence(self, text: str) -> Vectors:
+        ids = self.tokenizer.encode(text, padding=None, truncation=None).ids
+        if len(ids) > self.longest:
+            ids = [*ids[: self.longest - 1], ids[-1]]
+        x = self.weights["embeddings.word_embeddings.weight"][ids].astype(np.float32)
+        x += self.weights["embeddings.position_embeddings.weight"][: len(ids)]
+        x += self.weights["embeddings.token_type_embeddings.weight"][0]
+        x = self._norm(x, "embeddings.LayerNorm")
+        for number in range(self.config["num_hidden_layers"]):
+            layer = f"encoder.layer.{number}"
+            attended = self._dense(self._attend(x, f"{layer}.attention.self"), f"{layer}.attention.output.dense")
+            x = self._norm(x + attended, f"{layer}.attention.output.LayerNorm")
+            fed = self._dense(_gelu(self._dense(x, f"{layer}.intermediate.dense")), f"{layer}.output.dense")
+            x = self._norm(x + fed, f"{layer}.output.LayerNorm")
+        return np.asarray(x[0] if self.pools_first else x.mean(axis=0))
+
+    def _attend(self, x: Vectors, name: str) -> Vectors:
+        query, key, value = (
+            self._dense(x, f"{name}.{part}").reshape(len(x), self.config["num_attention_heads"], -1).swapaxes(0, 1)
+            for part in ("query", "key", "value")
+        )
+        scores = query @ key.swapaxes(1, 2) / math.sqrt(query.shape[-1])
+        shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
+        shares /= shares.sum(axis=-1, keepdims=True)
+        return np.asarray((shares @ value).swapaxes(0, 1).reshape(len(x), -1))
+
+    def _dense(self, x: Vectors, name: str) -> Vectors:
+        return x @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
+
+    def _norm(self, x: Vectors, name: str) -> Vectors:
+        centred = x - x.mean(axis=-1, keepdims=True)
+        spread = np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + self.config["layer_norm_eps"])
+        return np.asarray(centred / spread * self.weights[f"{name}.weight"] + self.weights[f"{name}.bias"])
+
+    def _fingerprint(self) -> str:
+        """From a sample of the weights, so that a folder whose model was swapped counts as another embedder."""
+        self._sentence("hello")
+        digest = hashlib.sha256(f"{self.longest} {self.pools_first}".encode())
+        for name in sorted(self.weights):
+            digest.update(self.weights[name].reshape(-1)[:256].tobytes())
+        return digest.hexdigest()[:12]
+
+
+def _gelu(x: Vectors) -> Vectors:
+    """numpy has no erf. This is formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7 of it."""
+    z = np.abs(x) / math.sqrt(2)
+    t = 1 / (1 + 0.3275911 * z)
+    series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))))
+    return np.asarray(0.5 * (x + np.abs(x) * (1 - series * np.exp(-z * z))))
+
+
+def _map_weights(path: Path) -> dict[str, Vectors]:
+    """Mapped, not read: processes share the pages, and most of the vocabulary is never touched."""
+    file = np.asarray(np.memmap(path, mode="r"))
+    start = 8 + int.from_bytes(file[:8].tobytes(), "little")
+    weights = {}
+    for name, entry in json.loads(file[8:start].tobytes()).items():
+        if number_type := FLOAT_TYPES.get(entry.get("dtype")):
+            begin, end = entry["data_offsets"]
+            tensor = file[start + begin : start + end].view(number_type).reshape(entry["shape"])
+            # Matrices that are misaligned or half-precision would miss the fast routines.
+            looked_up = name.endswith("word_embeddings.weight")
+            weights[name.removeprefix("bert.")] = tensor if looked_up else np.require(tensor, np.float32, "A")
+    return weights
+
+
+def _read_json(path: Path, *, optional: bool = False) -> dict[str, Any]:
+    return {} if optional and not path.exists() else dict(json.loads(path.read_text(encoding="utf-8")))

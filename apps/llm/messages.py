@@ -1,0 +1,98 @@
+"""What is asked of a model and what it answers, whoever the provider is."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from apps.llm.endpoints import ModelRole
+
+# In the shape of Chat Completions, with any reasoning under "reasoning".
+Message = dict[str, Any]
+
+
+def _ignore(text: str) -> None:
+    pass
+
+
+@dataclass
+class Request:
+    messages: Sequence[Message]
+    role: ModelRole = ModelRole.STRONG
+    tools: Sequence[dict[str, Any]] = ()
+    # In tokens. Zero turns thinking off.
+    thinking: int = 0
+    json_object: bool = False
+    on_text: Callable[[str], None] | None = None
+    on_thinking: Callable[[str], None] = _ignore
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    # As the model wrote them, which may not be JSON.
+    arguments: str
+
+
+@dataclass
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def add(self, other: "Usage") -> None:
+        self.input_tokens += other.input_tokens
+        self.output_tokens += other.output_tokens
+        self.cached_tokens += other.cached_tokens
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    reasoning: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+    def as_message(self) -> Message:
+        message: Message = {"role": "assistant", "content": self.text}
+        if self.reasoning:
+            message["reasoning"] = self.reasoning
+        if self.calls:
+            message["tool_calls"] = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    # Servers parse the history, so broken arguments in it would fail every later request.
+                    "function": {"name": call.name, "arguments": call.arguments if is_object(call.arguments) else "{}"},
+                }
+                for call in self.calls
+            ]
+        return message
+
+
+def is_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text, parse_constant=int), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def estimate_tokens(text: str) -> int:
+    """About one for each Chinese character and for each three others. It errs on the high side."""
+    wide = (len(text.encode(errors="replace")) - len(text)) // 2
+    return wide + (len(text) - wide) // 3 + 1
+
+
+def message_tokens(message: Message) -> int:
+    arguments = (call["function"]["arguments"] for call in message.get("tool_calls", ()))
+    return 4 + sum(map(estimate_tokens, (message["content"], message.get("reasoning", ""), *arguments)))
+
+
+def request_tokens(request: Request) -> int:
+    tools = estimate_tokens(json.dumps(request.tools, ensure_ascii=False)) if request.tools else 0
+    return tools + sum(map(message_tokens, request.messages))

@@ -1,0 +1,1 @@
+"""Travel orders: a request to make a trip."""

@@ -1,0 +1,1 @@
+"""Cities and provinces, and the words for ways of travelling."""

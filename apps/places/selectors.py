@@ -1,0 +1,39 @@
+import unicodedata
+
+from django.utils.translation import gettext as _
+
+from apps.core.errors import InvalidInput
+from apps.places.models import City
+
+
+def city_spellings() -> dict[str, str]:
+    """Every way of writing a city, to its short Chinese name."""
+    rows = City.objects.order_by().values_list("name", "name_en", "aliases")
+    return {spelling: name for name, name_en, aliases in rows for spelling in (*aliases, name_en, name)}
+
+
+def city_find(text: str) -> City | None:
+    """The city with this name, English name or alias, in any letter case."""
+    if "\0" in text:
+        return None
+    if exact := City.objects.filter(name=text).first():
+        return exact
+    names = {_fold(spelling): name for spelling, name in city_spellings().items()}
+    name = names.get(_fold(text)) or names.get(_fold(text).removesuffix("市"))
+    return City.objects.get(name=name) if name else None
+
+
+def city_get(text: str, *, field: str = "city") -> City:
+    if city := city_find(text):
+        return city
+    raise InvalidInput({field: unknown_city(text)})
+
+
+def unknown_city(text: str) -> str:
+    return _("“%(name)s” is not a city that I know. Check the spelling, or ask policy staff to add it.") % {
+        "name": text
+    }
+
+
+def _fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())

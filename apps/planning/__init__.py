@@ -1,0 +1,1 @@
+"""Priced plans for an order."""

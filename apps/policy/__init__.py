@@ -1,0 +1,1 @@
+"""The company's travel standards, and the verdicts that follow from them."""

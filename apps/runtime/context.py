@@ -1,0 +1,106 @@
+"""What belongs to one run, and to one agent's turn within it."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, Protocol
+
+from django.conf import settings
+
+from apps.llm.messages import Message, Usage
+from apps.runtime.agent import Agent
+from apps.runtime.tools import Tool
+
+if TYPE_CHECKING:
+    from apps.runtime.hooks.base import Hook
+
+
+class Output(Protocol):
+    """Where a run shows its work. None of these may block."""
+
+    def text(self, delta: str) -> None: ...
+
+    def end_paragraph(self) -> None: ...
+
+    def thinking(self, delta: str) -> None: ...
+
+    def step(self, *, id: str, label: str, status: str, depth: int) -> None: ...
+
+
+class OutOfBudget(Exception):
+    pass
+
+
+@dataclass
+class Budget:
+    """Limits on a whole run, nested agents included, and what it has used."""
+
+    most_model_calls: int = 40
+    most_tokens: int = 400_000
+    seconds: float = field(default_factory=lambda: 4 * settings.GOGO_LLM_CALL_SECONDS)
+    model_calls: int = 0
+    usage: Usage = field(default_factory=Usage)
+
+    def count_model_call(self) -> None:
+        if self.model_calls >= self.most_model_calls:
+            raise OutOfBudget(f"{self.model_calls} model calls")
+        if self.usage.total >= self.most_tokens:
+            raise OutOfBudget(f"{self.usage.total} tokens")
+        self.model_calls += 1
+
+
+@dataclass(kw_only=True)
+class RunContext:
+    """Given to every tool and hook. An application subclasses it to add what its own tools need."""
+
+    user_id: int
+    # Working memories and stored results are kept within it. For a chat it is the conversation.
+    scope: str
+    output: Output
+    hooks: Sequence["Hook"] = ()
+    budget: Budget = field(default_factory=Budget)
+    started: float = field(default_factory=time.monotonic)
+    # The innermost agent at work.
+    active: "Turn | None" = None
+    # Requests to other agents that came after a pause, to be taken up once the user has answered.
+    deferred: list[str] = field(default_factory=list)
+    trace: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Turn:
+    """One agent answering one message."""
+
+    agent: Agent
+    context: RunContext
+    message: str
+    session: str
+    # Whether its prose goes to the user, or only to the agent that called it.
+    speaks: bool
+    depth: int = 0
+    # Hooks add these. They follow the message, so that everything before it stays byte for byte the same.
+    notes: list[str] = field(default_factory=list)
+    history: list[Message] = field(default_factory=list)
+    # What hooks want to find again at this agent's next turn.
+    bookmarks: dict[str, Any] = field(default_factory=dict)
+    withdrawn_groups: set[str] = field(default_factory=set)
+    calls_made: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    @property
+    def tools(self) -> dict[str, Tool[Any]]:
+        return {tool.name: tool for tool in self.agent.tools if tool.group not in self.withdrawn_groups}
+
+
+class Ending(Enum):
+    ANSWERED = auto()
+    PAUSED = auto()
+    # It ran out of steps or time, or kept repeating itself.
+    UNFINISHED = auto()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ending: Ending
+    text: str = ""

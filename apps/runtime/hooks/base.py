@@ -1,0 +1,37 @@
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+from apps.llm.messages import Reply, Request, ToolCall
+from apps.runtime.context import Outcome, Turn
+from apps.runtime.tools import Result
+
+T = TypeVar("T")
+Proceed = Callable[[], Awaitable[T]]
+
+
+class Hook:
+    """Override what is needed. One hook serves every run, so its state goes on the turn or the context."""
+
+    async def around_agent(self, turn: Turn, proceed: Proceed[Outcome]) -> Outcome:
+        return await proceed()
+
+    async def around_step(self, turn: Turn, proceed: Proceed[Reply]) -> Reply:
+        """The step's request is built inside, so it reflects what was changed on the turn."""
+        return await proceed()
+
+    async def around_model(self, turn: Turn, request: Request, proceed: Proceed[Reply]) -> Reply:
+        return await proceed()
+
+    async def around_tool(self, turn: Turn, call: ToolCall, proceed: Proceed[Result]) -> Result:
+        return await proceed()
+
+
+async def through_hooks(
+    wrappers: Sequence[Callable[..., Awaitable[T]]], innermost: Callable[..., Awaitable[T]], *arguments: object
+) -> T:
+    """The first hook is the outermost."""
+    proceed: Proceed[T] = partial(innermost, *arguments)
+    for wrapper in reversed(wrappers):
+        proceed = partial(wrapper, *arguments, proceed)
+    return await proceed()

@@ -1,0 +1,97 @@
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from django.conf import settings
+
+from apps.core.text import shortened
+from apps.llm.endpoints import ModelRole
+from apps.llm.errors import Failure, ProviderError
+from apps.llm.messages import Message, Reply, Request, message_tokens, request_tokens
+from apps.runtime.agent import prompt
+from apps.runtime.context import Turn
+from apps.runtime.history import exchange_starts
+from apps.runtime.hooks.base import Hook, Proceed
+from apps.runtime.loop import ask_model, next_request
+from apps.runtime.stored_results import store_result
+
+logger = logging.getLogger(__name__)
+
+# Shares of the model's context. The gap between them keeps compression rare, since each one empties the prefix cache.
+COMPRESS_ABOVE = 0.75
+KEEP_RECENT = 0.2
+SUMMARY_AT_MOST = 0.08
+SUMMARISER_READS = 0.6
+SMALL_RESULT = 400
+SUMMARY_HEADING = "[Summary of the earlier conversation]"
+
+
+class Compression(Hook):
+    """Replaces old exchanges with a summary when the history nears the context, or the provider says it is over."""
+
+    async def around_step(self, turn: Turn, proceed: Proceed[Reply]) -> Reply:
+        if _is_too_long(turn):
+            await _summarise_old_exchanges(turn, keep_tokens=_share(KEEP_RECENT))
+            if _is_too_long(turn):
+                await asyncio.to_thread(_move_results_out, turn)
+        try:
+            return await proceed()
+        except ProviderError as error:
+            if error.failure is not Failure.OVERFLOW:
+                raise
+        await _summarise_old_exchanges(turn, keep_tokens=0)
+        await asyncio.to_thread(_move_results_out, turn)
+        return await proceed()
+
+
+def _share(share: float) -> int:
+    return int(settings.GOGO_LLM_CONTEXT_TOKENS * share)
+
+
+def _is_too_long(turn: Turn) -> bool:
+    """Counts the instructions and the tools too."""
+    return request_tokens(next_request(turn)) > _share(COMPRESS_ABOVE)
+
+
+async def _summarise_old_exchanges(turn: Turn, *, keep_tokens: int) -> None:
+    *earlier, cut = exchange_starts(turn.history)
+    kept = sum(map(message_tokens, turn.history[cut:]))
+    for start in reversed(earlier):
+        kept += sum(map(message_tokens, turn.history[start:cut]))
+        if kept > keep_tokens:
+            break
+        cut = start
+    old = turn.history[:cut]
+    if not old or (len(old) == 1 and old[0]["content"].startswith(SUMMARY_HEADING)):
+        return
+    account = _as_text(old, most=_share(SUMMARISER_READS))
+    messages = [{"role": "system", "content": prompt("summarise")}, {"role": "user", "content": account}]
+    try:
+        summary = (await ask_model(turn, Request(messages, role=ModelRole.STABLE))).text
+    except ProviderError as error:
+        logger.warning("The history could not be summarised, so it is cut instead: %s", error)
+        summary = ""
+    summary = shortened(summary, _share(SUMMARY_AT_MOST)) or _as_text(old, most=_share(SUMMARY_AT_MOST))
+    turn.history[:cut] = [{"role": "user", "content": f"{SUMMARY_HEADING}\n{summary}"}]
+
+
+def _as_text(messages: Sequence[Message], *, most: int) -> str:
+    """At most `most` characters: the start, where any earlier summary is, and the end."""
+    lines = []
+    for message in messages:
+        content = shortened(message["content"], SMALL_RESULT) if message["role"] == "tool" else message["content"]
+        calls = [f"{call['function']['name']}{call['function']['arguments']}" for call in message.get("tool_calls", ())]
+        lines.append(" ".join([f"{message['role']}:", content, *calls]))
+    text = "\n".join(lines)
+    return text if len(text) <= most else f"{text[: most // 3]}\n…\n{text[-(most * 2 // 3) :]}"
+
+
+def _move_results_out(turn: Turn) -> None:
+    """For a turn that is too long by itself. Each call keeps a result, which now says where the whole of it is."""
+    for index, message in enumerate(turn.history):
+        if message["role"] == "tool" and len(message["content"]) > SMALL_RESULT:
+            where = store_result(turn.context.scope, message["content"])
+            turn.history[index] = {
+                **message,
+                "content": f"{message['content'][: SMALL_RESULT // 2]}\n[Shortened. {where}]",
+            }

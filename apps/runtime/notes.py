@@ -1,0 +1,103 @@
+"""Long-term memory. Every function is given the user, and touches only that user's notes."""
+
+import json
+import logging
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+from pgvector.django import CosineDistance
+
+from apps.core.errors import InvalidInput, NotFound
+from apps.core.redaction import redact
+from apps.core.text import is_storable
+from apps.llm.embeddings import EmbedderError, embedder
+from apps.runtime.models import Note, WorkingMemory
+
+logger = logging.getLogger(__name__)
+
+LONGEST_NOTE = 300
+MOST_NOTES = 200
+RECALLED = 8
+
+
+def note_record(*, user_id: int, text: str) -> Note:
+    text = _checked(text)
+    notes = Note.objects.filter(user_id=user_id)
+    if notes.exclude(text=text).count() >= MOST_NOTES:
+        raise InvalidInput(
+            {"text": _("You have %(limit)d notes, which is the most. Delete some first.") % {"limit": MOST_NOTES}}
+        )
+    return notes.get_or_create(user_id=user_id, text=text, defaults=_vector_fields(text))[0]
+
+
+def note_edit(*, user_id: int, note_id: int, text: str) -> None:
+    text = _checked(text)
+    vector_fields = _vector_fields(text)
+    with transaction.atomic():
+        note = _lock(user_id, note_id)
+        if note.text != text:
+            Note.objects.filter(user_id=user_id, text=text).delete()
+            Note.objects.filter(id=note_id).update(text=text, **vector_fields)
+            _forget(note)
+
+
+@transaction.atomic
+def note_delete(*, user_id: int, note_id: int) -> None:
+    note = _lock(user_id, note_id)
+    _forget(note)
+    note.delete()
+
+
+def notes_recall(*, user_id: int, query: str) -> list[str]:
+    """The nearest in meaning. Notes with no vector from the current embedder are matched by their words."""
+    notes = Note.objects.filter(user_id=user_id)
+    if notes.count() <= RECALLED:
+        return list(notes.values_list("text", flat=True))
+    asked = _vector_fields(query)
+    comparable = notes.filter(embedder=asked["embedder"], embedding__isnull=False)
+    nearest = (
+        comparable.order_by(CosineDistance("embedding", asked["embedding"])) if asked["embedder"] else notes.none()
+    )
+    by_meaning = list(nearest.values_list("text", flat=True)[:RECALLED])
+    others = notes.exclude(id__in=comparable).values_list("text", flat=True)
+    by_words = sorted(others, key=lambda text: -len(_pairs(text) & _pairs(query)))
+    share = max(RECALLED // 2, RECALLED - len(by_words))
+    return [*by_meaning[:share], *by_words][:RECALLED]
+
+
+def _checked(text: str) -> str:
+    text = " ".join(text.split())
+    if not text or len(text) > LONGEST_NOTE or not is_storable(text):
+        raise InvalidInput({"text": _("A note is plain text of 1 to %(limit)d characters.") % {"limit": LONGEST_NOTE}})
+    return redact(text)
+
+
+def _lock(user_id: int, note_id: int) -> Note:
+    if note := Note.objects.select_for_update().filter(id=note_id, user_id=user_id).first():
+        return note
+    raise NotFound
+
+
+def _forget(note: Note) -> None:
+    """An agent that has read the note would go on believing it. It catches up from the transcript instead."""
+    spelling = note.text
+    # It may be in a message, or in JSON inside a message.
+    for _depth in range(2):
+        spelling = json.dumps(spelling, ensure_ascii=False)[1:-1]
+        WorkingMemory.objects.filter(user_id=note.user_id, history__contains=spelling).delete()
+
+
+def _vector_fields(text: str) -> dict[str, Any]:
+    if current := embedder.ready():
+        try:
+            return {"embedding": current.embed([text])[0], "embedder": current.name}
+        except EmbedderError as error:
+            logger.warning("%s", error)
+    return {"embedding": None, "embedder": ""}
+
+
+def _pairs(text: str) -> set[str]:
+    """Pairs of neighbouring characters stand in for words, which Chinese does not separate."""
+    folded = text.casefold()
+    return {folded[index : index + 2] for index in range(len(folded) - 1)}

@@ -1,0 +1,1 @@
+"""Where flights, trains and hotels come from."""

@@ -1,0 +1,1 @@
+"""Invented flights, trains and hotels. The same question always gets the same answer."""

@@ -1,0 +1,88 @@
+"""What a supplier sells. Offers are stored as JSON in plans and bookings, so a new field needs a default."""
+
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+
+from apps.places.vocabulary import Cabin, Kind, TrainClass
+
+
+class BaseOffer(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    supplier: str
+    # The supplier's own handle. It is the same each time that the same thing is found.
+    id: str
+    # For one traveller, with taxes, and for a hotel the whole stay.
+    price: Decimal
+    refund_terms: str
+    is_demo: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+class Ticket(BaseOffer):
+    kind: Literal["flight", "train"]
+    carrier: str
+    number: str
+    travel_class: str
+    # Cities are their short Chinese names, and each time is in its own city's zone.
+    origin: str
+    destination: str
+    origin_stop: str
+    destination_stop: str
+    departs_at: AwareDatetime
+    arrives_at: AwareDatetime
+
+    @property
+    def title(self) -> str:
+        return f"{self.carrier} {self.number}"
+
+    @property
+    def duration(self) -> timedelta:
+        return self.arrives_at - self.departs_at
+
+    @property
+    def days_later(self) -> int:
+        return (self.arrives_at.date() - self.departs_at.date()).days
+
+    @property
+    def class_name(self) -> str:
+        names = dict(Cabin.choices if self.kind == Kind.FLIGHT else TrainClass.choices)
+        return str(names.get(self.travel_class, self.travel_class))
+
+
+class Stay(BaseOffer):
+    kind: Literal["hotel"] = "hotel"
+    city: str
+    name: str
+    room: str
+    check_in: date
+    check_out: date
+    breakfast: bool
+    # Out of five.
+    rating: float | None = None
+    km_from_centre: float | None = None
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def nights(self) -> int:
+        return (self.check_out - self.check_in).days
+
+    @property
+    def nightly(self) -> Decimal:
+        return self.price / self.nights
+
+
+Offer = Ticket | Stay
+_reader: TypeAdapter[Offer] = TypeAdapter(Annotated[Offer, Field(discriminator="kind")])
+
+
+def offer_from_json(data: dict[str, Any]) -> Offer:
+    return _reader.validate_python(data)

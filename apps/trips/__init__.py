@@ -1,0 +1,1 @@
+"""A trip as a whole: its order, plans and bookings together."""

@@ -1,0 +1,3 @@
+from gogo_site.cli import gogo
+
+gogo()

@@ -1,0 +1,1 @@
+"""PostgreSQL and Valkey, installed from conda-forge and run for one home."""

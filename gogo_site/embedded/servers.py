@@ -1,0 +1,191 @@
+"""Start, find and stop the two servers."""
+
+import os
+import shutil
+import signal
+import time
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import psycopg
+import redis
+
+from apps.core.errors import SetupError
+from gogo_site.embedded.layout import Layout
+
+START_SECONDS = 120
+STOP_SECONDS = 30
+# A killed PostgreSQL's children take a moment to notice, and hold its shared memory until they do.
+START_ATTEMPTS = 5
+
+
+class Server(ABC):
+    title: str
+    program: str
+    stop_signal: signal.Signals
+
+    def __init__(self, layout: Layout, programs: Path) -> None:
+        self.layout = layout
+        self.programs = programs
+        self.log = layout.data / f"{self.program}.log"
+
+    @property
+    @abstractmethod
+    def pid_file(self) -> Path: ...
+
+    @abstractmethod
+    def prepare(self) -> list[str | Path]:
+        """Get the files ready, and return the program's arguments."""
+
+    @abstractmethod
+    def answers(self) -> bool: ...
+
+    def process(self) -> psutil.Process | None:
+        """The running server. After a crash the file may name a dead process, or by now an unrelated one."""
+        try:
+            process = psutil.Process(int(self.pid_file.read_text().split()[0]))
+            ours = process.name() == self.program and Path(process.cwd()).is_relative_to(self.layout.data)
+        except (OSError, ValueError, IndexError, psutil.Error):
+            return None
+        return process if ours and _is_alive(process) else None
+
+    def start(self) -> None:
+        for _attempt in range(START_ATTEMPTS):
+            process = self.process() or self._spawn()
+            deadline = time.monotonic() + START_SECONDS
+            while _is_alive(process):
+                if self.answers():
+                    return
+                if time.monotonic() > deadline:
+                    raise self.failure()
+                time.sleep(0.05)
+            time.sleep(0.5)
+        raise self.failure()
+
+    def stop(self) -> None:
+        if process := self.process():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(self.stop_signal)
+                deadline = time.monotonic() + STOP_SECONDS
+                while _is_alive(process) and time.monotonic() < deadline:
+                    time.sleep(0.02)
+                if _is_alive(process):
+                    process.kill()
+                with suppress(psutil.TimeoutExpired):
+                    process.wait(0)
+
+    def failure(self) -> SetupError:
+        if "No space left" in self.log.read_text(errors="replace")[-4000:]:
+            return SetupError.disk_full(self.layout.data)
+        return SetupError(f"{self.title} did not start: the reason is at the end of {self.log}.")
+
+    def _spawn(self) -> psutil.Process:
+        command = [self.programs / self.program, *self.prepare()]
+        return psutil.Process(self.layout.spawn(command, log=self.log).pid)
+
+
+class Postgres(Server):
+    title = "PostgreSQL"
+    program = "postgres"
+    stop_signal = signal.SIGINT
+
+    @property
+    def cluster(self) -> Path:
+        return self.layout.data / "postgres"
+
+    @property
+    def pid_file(self) -> Path:
+        return self.cluster / "postmaster.pid"
+
+    def prepare(self) -> list[str | Path]:
+        if not self.cluster.exists():
+            self._create_cluster()
+        self._disown_lock_files()
+        return ["-D", self.cluster, "-k", self.layout.sockets, "-c", "listen_addresses=", "-c", "jit=off"]
+
+    def answers(self) -> bool:
+        try:
+            self._connect().close()
+        except psycopg.OperationalError as error:
+            if "password authentication failed" in str(error):
+                raise SetupError(
+                    f"The database refuses the password in {self.layout.home.path / 'server-password'}: put back the "
+                    "file that was made with this home."
+                ) from error
+            return False
+        return True
+
+    def start(self) -> None:
+        super().start()
+        with self._connect() as connection:
+            if not connection.execute("SELECT 1 FROM pg_database WHERE datname = 'gogo'").fetchone():
+                connection.execute("CREATE DATABASE gogo")
+
+    def _connect(self) -> psycopg.Connection:
+        database = self.layout.database
+        return psycopg.connect(
+            host=database["HOST"],
+            port=database["PORT"],
+            user=database["USER"],
+            password=database["PASSWORD"],
+            dbname="postgres",
+            autocommit=True,
+        )
+
+    def _create_cluster(self) -> None:
+        # Made under another name, so that an interrupted attempt is never taken for a database.
+        draft = self.layout.data / "postgres.new"
+        shutil.rmtree(draft, ignore_errors=True)
+        password = self.layout.data / "password"
+        self.layout.write_private(password, self.layout.home.server_password)
+        options = ["-E", "UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--locale=C"]
+        command = [self.programs / "initdb", "-D", draft, "-U", "gogo", "-A", "scram-sha-256", "--pwfile", password]
+        failed = self.layout.spawn([*command, *options], log=self.log).wait()
+        password.unlink()
+        if failed:
+            raise self.failure()
+        draft.rename(self.cluster)
+
+    def _disown_lock_files(self) -> None:
+        """PostgreSQL will not start while an old lock file names any process but its parent, even an unreaped one."""
+        (self.layout.sockets / ".s.PGSQL.5432.lock").unlink(missing_ok=True)
+        if self.pid_file.exists():
+            # The other lines stay: by them it sees whether children of the old server are still writing.
+            rest = self.pid_file.read_text().partition("\n")[2]
+            self.layout.write_private(self.pid_file, f"{os.getpid()}\n{rest}")
+
+
+class Valkey(Server):
+    title = "Valkey"
+    program = "valkey-server"
+    stop_signal = signal.SIGTERM
+
+    @property
+    def pid_file(self) -> Path:
+        return self.layout.data / "valkey.pid"
+
+    def prepare(self) -> list[str | Path]:
+        # Nothing is saved: whatever must survive a restart is in PostgreSQL.
+        configuration = self.layout.data / "valkey.conf"
+        self.layout.write_private(
+            configuration,
+            f'port 0\nunixsocket "{self.layout.valkey_socket}"\nunixsocketperm 700\npidfile valkey.pid\nsave ""\n'
+            f"requirepass {self.layout.home.server_password}\n",
+        )
+        return [configuration]
+
+    def answers(self) -> bool:
+        try:
+            with redis.Redis.from_url(self.layout.redis_url, retry=None) as client:
+                return bool(client.ping())
+        except redis.ConnectionError:
+            return False
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

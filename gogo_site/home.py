@@ -1,0 +1,62 @@
+"""The home: the folder that holds one installation's keys and data."""
+
+import hashlib
+import os
+import secrets
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from cryptography.fernet import Fernet
+
+from gogo_site import environment
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def configured(cls) -> "Home":
+        return cls(environment.home_folder())
+
+    @property
+    def secret_key(self) -> str:
+        return self.secret("secret-key", lambda: secrets.token_urlsafe(50))
+
+    @property
+    def encryption_keys(self) -> list[str]:
+        """One to a line: the first encrypts, and any of them decrypts."""
+        return self.secret("encryption-keys", lambda: Fernet.generate_key().decode()).split()
+
+    @property
+    def server_password(self) -> str:
+        return self.secret("server-password", lambda: secrets.token_hex(24))
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells two installations apart where they share something: a browser's cookies, or one Redis."""
+        return hashlib.sha256(f"fingerprint:{self.secret_key}".encode()).hexdigest()[:8]
+
+    def create(self) -> None:
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def secret(self, name: str, generate: Callable[[], str]) -> str:
+        path = self.path / name
+        if not path.exists():
+            self.create()
+            _write_once(path, generate())
+        return path.read_text().strip()
+
+
+def _write_once(path: Path, content: str) -> None:
+    """Publish a whole file with mode 0600, unless another process got there first."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+        draft.write(content + "\n")
+        draft.flush()
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, path)
+        except FileExistsError:
+            return

@@ -1,0 +1,40 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand
+
+from apps.accounts.models import User
+from apps.core.errors import SetupError
+from apps.demo.company import is_demo_database
+from gogo_site.environment import command_name
+from gogo_site.serving.roles import ROLES, run_role
+from gogo_site.serving.supervisor import require_free_port, supervise
+
+
+class Command(BaseCommand):
+    help = "Serve a real company: the web server, the worker and the scheduler."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--role", choices=ROLES, help="Run only this part.")
+
+    def handle(self, *args: Any, role: str | None, **options: Any) -> None:
+        if is_demo_database():
+            raise SetupError(
+                "This database holds the demo company, which is not for real use: set GOGO_HOME to a new folder, or "
+                "DATABASE_URL to an empty database."
+            )
+        host, port = settings.GOGO_HOST, settings.GOGO_PORT
+        if role in {None, "web"}:
+            require_free_port(host, port)
+            if not User.objects.exists():
+                self.say(f"There are no accounts yet. Make the first administrator: {command_name()} createsuperuser")
+        if role:
+            run_role(role, host, port)
+        else:
+            url = settings.GOGO_PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+            supervise(host, port, on_ready=lambda: self.say(f"GoGo is ready at {url}/ (Ctrl-C stops it)"))
+
+    def say(self, text: str) -> None:
+        self.stdout.write(text)
+        self.stdout.flush()

@@ -1,0 +1,1 @@
+"""The three long-running roles, and the supervisor that runs them together."""

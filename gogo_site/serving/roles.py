@@ -1,0 +1,43 @@
+"""Run one role in this process. The supervisor starts each as `python -m gogo_site.serving.roles ROLE HOST PORT`."""
+
+import os
+import sys
+import threading
+import warnings
+
+import django
+
+ROLES = ("web", "worker", "scheduler")
+
+
+def run_role(role: str, host: str, port: int) -> None:
+    from apps.llm.embeddings import embedder
+    from gogo_site.celery import app
+
+    if role != "scheduler":
+        embedder.load_in_background()
+    if role == "web":
+        from gogo_site.serving.web import serve_web
+
+        serve_web(host, port)
+    elif role == "worker":
+        # Celery warns about root because of pickled messages; ours are JSON.
+        warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+        alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+        app.start(["--quiet", "worker", "--pool=threads", "--concurrency=4", f"--hostname={os.getpid()}@%h", *alone])
+    else:
+        # Every job repeats within a minute or is harmless to repeat, so the schedule needs no file.
+        app.start(["--quiet", "beat", "--scheduler=celery.beat.Scheduler"])
+
+
+def _end_with_supervisor() -> None:
+    """The supervisor holds our standard input open. If it is killed, we must not stay behind holding the port."""
+    while os.read(0, 1):
+        pass
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_supervisor, daemon=True).start()
+    django.setup()
+    run_role(sys.argv[1], sys.argv[2], int(sys.argv[3]))

@@ -1,0 +1,68 @@
+"""The web role: daphne, with a clean way to stop and honest refusals of sockets."""
+
+import asyncio
+import signal
+from importlib import import_module
+from typing import Any
+
+from daphne.server import Server, twisted_loop  # isort: skip  It installs Twisted's reactor, so it comes first.
+
+from autobahn.websocket.types import ConnectionDeny
+from daphne.endpoints import build_endpoint_description_strings
+from daphne.ws_protocol import WebSocketProtocol
+from django.conf import settings
+
+from apps.chat.runs import drain_runs
+from gogo_site.asgi import application
+
+DRAIN_SECONDS = 5
+
+
+class RefusingProtocol(WebSocketProtocol):
+    """Answers a handshake that was closed with 4404 as HTTP 404. Daphne's own says 403 to every refusal."""
+
+    def handle_reply(self, message: dict[str, Any]) -> None:
+        code = message.get("code") or 0
+        if message["type"] == "websocket.close" and self.state == self.STATE_CONNECTING and 4400 <= code < 4500:
+            self.handshake_deferred.errback(ConnectionDeny(code=code - 4000, reason="Refused"))
+            del self.handshake_deferred
+            self.server.protocol_disconnected(self)
+        else:
+            super().handle_reply(message)
+
+
+class WebServer(Server):
+    def listen_success(self, port: object) -> None:
+        super().listen_success(port)
+        self.ws_factory.protocol = RefusingProtocol
+
+    def kill_all_applications(self) -> object:
+        # Daphne assumes that every connection has an application, and crashes on one that has none.
+        for protocol, details in list(self.connections.items()):
+            if "application_instance" not in details:
+                details["application_instance"] = finished = twisted_loop.create_future()
+                finished.set_result(protocol)
+        return super().kill_all_applications()
+
+
+def serve_web(host: str, port: int) -> None:
+    if settings.GOGO_LLM:
+        import_module("openai.resources.chat")  # It takes a second, which should not stall the first conversation.
+    server = WebServer(
+        application,
+        endpoints=build_endpoint_description_strings(host=host, port=port),
+        signal_handlers=False,
+    )
+    stopping: list[asyncio.Task[None]] = []
+
+    async def drain_then_stop() -> None:
+        await drain_runs(DRAIN_SECONDS)
+        server.stop()
+
+    def begin_stopping() -> None:
+        if not stopping:
+            stopping.append(twisted_loop.create_task(drain_then_stop()))
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        twisted_loop.add_signal_handler(number, begin_stopping)
+    server.run()

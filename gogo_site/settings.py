@@ -1,0 +1,245 @@
+"""Django's settings. docs/settings.md lists what the environment can change."""
+
+import warnings
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from apps.core.errors import SetupError
+from gogo_site import environment, model_settings
+from gogo_site.admin_theme import UNFOLD as UNFOLD
+from gogo_site.embedded.layout import Layout
+from gogo_site.environment import ASSETS
+from gogo_site.home import Home
+from gogo_site.translations import compiled_translations
+
+django_stubs_ext.monkeypatch()
+environment.load_env_file()
+_home = Home.configured()
+
+# --- The installation
+
+GOGO_HOME = _home.path
+GOGO_CACHE = environment.cache_folder()
+GOGO_HOST = environment.text("GOGO_HOST", "127.0.0.1")
+GOGO_PORT = environment.number("GOGO_PORT", 8000, most=65535)
+GOGO_PUBLIC_URL = environment.text("GOGO_PUBLIC_URL").rstrip("/")
+GOGO_ENCRYPTION_KEYS = _home.encryption_keys
+GOGO_PROMPTS = ASSETS / "prompts"
+SECRET_KEY = _home.secret_key
+DEBUG = environment.flag("GOGO_DEBUG")
+
+_public = urlsplit(GOGO_PUBLIC_URL)
+if GOGO_PUBLIC_URL and not (_public.scheme in {"http", "https"} and _public.hostname and not _public.path):
+    raise SetupError(f"GOGO_PUBLIC_URL is {GOGO_PUBLIC_URL!r}: set it to an address like https://travel.example.com.")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", GOGO_HOST, *([_public.hostname] if _public.hostname else [])]
+CSRF_TRUSTED_ORIGINS = [GOGO_PUBLIC_URL] if GOGO_PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# Browsers share cookies between ports, so two homes on one host would sign each other out.
+SESSION_COOKIE_NAME = f"gogo_session_{_home.fingerprint}"
+
+# --- Models
+
+GOGO_LLM = model_settings.endpoints()
+GOGO_LLM_SILENCE_SECONDS = environment.number("GOGO_LLM_SILENCE_SECONDS", 45)
+GOGO_LLM_CALL_SECONDS = environment.number("GOGO_LLM_CALL_SECONDS", 150)
+GOGO_LLM_CONTEXT_TOKENS = environment.number("GOGO_LLM_CONTEXT_TOKENS", 32_000)
+GOGO_DAILY_TOKENS = environment.number("GOGO_DAILY_TOKENS", 2_000_000)
+GOGO_MESSAGES_A_MINUTE = environment.number("GOGO_MESSAGES_A_MINUTE", 60)
+GOGO_DIRECT_AGENTS = environment.text("GOGO_DIRECT_AGENTS", "info,plan").replace(" ", "").split(",")
+
+GOGO_EMBEDDING_MODEL = environment.text("GOGO_EMBEDDING_MODEL")
+GOGO_EMBEDDING_BASE_URL = model_settings.url("GOGO_EMBEDDING_BASE_URL")
+GOGO_EMBEDDING_API_KEY = environment.text("GOGO_EMBEDDING_API_KEY")
+HF_ENDPOINT = model_settings.url("HF_ENDPOINT") or "https://huggingface.co"
+if GOGO_EMBEDDING_BASE_URL and not GOGO_EMBEDDING_MODEL:
+    raise SetupError("GOGO_EMBEDDING_BASE_URL is set: set GOGO_EMBEDDING_MODEL to the name of its model too.")
+
+# --- Servers
+
+if _database_url := environment.text("DATABASE_URL"):
+    if urlsplit(_database_url).scheme not in {"postgres", "postgresql"}:
+        raise SetupError("DATABASE_URL must name a PostgreSQL database: postgres://user:password@host:5432/name.")
+    _database: dict[str, Any] = environ.Env.db_url_config(_database_url)
+else:
+    _database = Layout(_home).database
+GOGO_DATABASE_THREADS = 10
+# Requests take their connections from the same pool as those threads.
+_database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 2 * GOGO_DATABASE_THREADS}
+DATABASES = {"default": {**_database, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = environment.text("REDIS_URL") or Layout(_home).redis_url
+_redis_prefix = f"gogo-{_home.fingerprint}"
+CACHES = {
+    "default": {
+        "BACKEND": "django_redis.cache.RedisCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": _redis_prefix,
+        "OPTIONS": {
+            "SOCKET_TIMEOUT": 5,
+            "SOCKET_CONNECT_TIMEOUT": 5,
+            "CONNECTION_POOL_KWARGS": {"max_connections": 500},
+        },
+    }
+}
+CHANNEL_LAYERS = {
+    "default": {
+        # The default Redis layer drops messages under load; redis-py's default timeout would close idle sockets.
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {
+            "hosts": [{"address": REDIS_URL, "socket_timeout": None, "max_connections": 2000}],
+            "prefix": _redis_prefix,
+        },
+    }
+}
+
+CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+CELERY_BROKER_TRANSPORT_OPTIONS = {"global_keyprefix": f"{_redis_prefix}:"}
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULE = {
+    task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
+    for task, seconds in {
+        "apps.core.tasks.deliver_outbox": 5,
+        "apps.conversations.tasks.interrupt_abandoned_runs": 5,
+        "apps.llm.tasks.embed_stale_rows": 10,
+        "apps.bookings.tasks.settle_abandoned_bookings": 60,
+    }.items()
+}
+
+# --- Django
+
+INSTALLED_APPS = [
+    "gogo_site",
+    "daphne",
+    "unfold",
+    "unfold.contrib.forms",
+    "unfold.contrib.simple_history",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "simple_history",
+    "apps.core",
+    "apps.llm",
+    "apps.runtime",
+    "apps.places",
+    "apps.accounts",
+    "apps.approvals",
+    "apps.suppliers",
+    "apps.policy",
+    "apps.orders",
+    "apps.planning",
+    "apps.bookings",
+    "apps.trips",
+    "apps.conversations",
+    "apps.intents",
+    "apps.agents",
+    "apps.chat",
+    "apps.demo",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "apps.core.middleware.refuse_nul_in_urls",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "apps.accounts.middleware.saved_language",
+    "simple_history.middleware.HistoryRequestMiddleware",
+]
+ROOT_URLCONF = "gogo_site.urls"
+ASGI_APPLICATION = "gogo_site.asgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "apps.core.template_filters"],
+        },
+    }
+]
+DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+STATIC_ROOT = GOGO_HOME / "static"
+# Served from where they are, so there is no collectstatic step to forget after an upgrade.
+WHITENOISE_USE_FINDERS = True
+warnings.filterwarnings("ignore", "No directory at", module="django.core.handlers.base")
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["apps.accounts.authentication.LimitedPasswordBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "chat"
+
+LANGUAGE_CODE = "zh-hans"
+LANGUAGES = [("zh-hans", "中文"), ("en", "English")]
+LOCALE_PATHS = [compiled_translations(ASSETS / "locale", GOGO_HOME / "translations")]
+TIME_ZONE = CELERY_TIMEZONE = environment.text("GOGO_TIME_ZONE", "Asia/Shanghai")
+USE_TZ = True
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "apps.accounts.authentication.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["apps.core.parsers.BoundedJSONParser", "rest_framework.parsers.FormParser"],
+    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "apps.core.api.handle_exception",
+    "PAGE_SIZE": 50,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "GoGo",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "POSTPROCESSING_HOOKS": [],
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"()": "apps.core.redaction.RedactingFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": environment.text("GOGO_LOG_LEVEL", "WARNING").upper()},
+    "loggers": {
+        "django": {"handlers": [], "level": "NOTSET"},
+        # Every 4xx is a warning otherwise.
+        "django.request": {"level": "ERROR"},
+        # At the debug level it prints whole requests.
+        "openai": {"level": "WARNING"},
+    },
+}

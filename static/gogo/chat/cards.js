@@ -1,0 +1,62 @@
+import { post } from "./api.js";
+
+const weekday = new Intl.DateTimeFormat(document.documentElement.lang, { weekday: "long", timeZone: "UTC" });
+
+/** Cards are rendered and escaped by the server. */
+export function cardFrom(html) {
+  const holder = document.createElement("template");
+  holder.innerHTML = html;
+  const card = holder.content.firstElementChild;
+  card.querySelectorAll("input[type=date]").forEach(showWeekday);
+  return card;
+}
+
+export function handleCards(log) {
+  log.addEventListener("submit", (event) => {
+    event.preventDefault();
+    act(event.target, event.submitter);
+  });
+  log.addEventListener("input", ({ target }) => {
+    if (target.type === "date") showWeekday(target);
+    target.removeAttribute("aria-invalid");
+    target.form.querySelector(`[data-problem="${target.name}"]`)?.replaceChildren();
+  });
+}
+
+async function act(card, button) {
+  const values = { ...valuesOf(card), ...JSON.parse(button.dataset.values ?? "{}") };
+  const controls = card.querySelector("fieldset");
+  controls.disabled = true;
+  try {
+    // The card stays disabled until its new state arrives as an event.
+    await post(`cards/${card.dataset.card}/`, { action: button.value, values });
+  } catch (refusal) {
+    controls.disabled = false;
+    showProblems(card, refusal.problems);
+    (card.querySelector("[aria-invalid]") ?? button).focus();
+  }
+}
+
+function valuesOf(card) {
+  const data = new FormData(card);
+  const entries = [...card.querySelectorAll("input[name]")].map(({ name, dataset }) => [
+    name,
+    "list" in dataset ? data.getAll(name) : data.get(name),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+function showProblems(card, problems) {
+  card.querySelectorAll("[data-problem]").forEach((place) => place.replaceChildren());
+  card.querySelectorAll("[aria-invalid]").forEach((input) => input.removeAttribute("aria-invalid"));
+  for (const [field, messages] of Object.entries(problems)) {
+    const place = card.querySelector(`[data-problem="${field}"]`) ?? card.querySelector('[data-problem=""]');
+    place.append([messages].flat().join(" "));
+    card.querySelector(`input[name="${field}"]`)?.setAttribute("aria-invalid", "true");
+  }
+}
+
+function showWeekday(input) {
+  const place = input.parentElement.querySelector("[data-weekday]");
+  if (place) place.textContent = input.valueAsDate ? `· ${weekday.format(input.valueAsDate)}` : "";
+}
