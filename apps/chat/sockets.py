@@ -26,8 +26,8 @@ _routes: list[Any] = [
     path("ws/conversations/<uuid:conversation_id>/", ConversationConsumer.as_asgi()),  # type: ignore[arg-type]
     re_path("", _refusing(404)),
 ]
-_router = URLRouter(_routes)
-_with_login = AuthMiddlewareStack(_router)
+_router: Any = URLRouter(_routes)
+_with_login: Any = AuthMiddlewareStack(_router)
 
 
 async def socket_application(scope: Any, receive: Any, send: Any) -> None:

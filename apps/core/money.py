@@ -4,6 +4,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from django.db import models
+from django_stubs_ext import StrOrPromise
 
 FEN = Decimal("0.01")
 
@@ -17,5 +18,5 @@ def format_money(amount: Decimal | int | str) -> str:
     return f"{'-' if rounded < 0 else ''}¥{abs(rounded):,}".removesuffix(".00")
 
 
-def money_field(*args: Any, **options: Any) -> "models.DecimalField[Decimal, Decimal]":
-    return models.DecimalField(*args, max_digits=12, decimal_places=2, **options)
+def money_field(label: StrOrPromise | None = None, **options: Any) -> "models.DecimalField[Decimal | int, Decimal]":
+    return models.DecimalField(label, max_digits=12, decimal_places=2, **options)

@@ -1,6 +1,7 @@
 """Every name and number here is made up."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.contrib.auth.hashers import check_password, make_password
 from django.db import transaction
@@ -87,7 +88,7 @@ def _seed_people() -> None:
     entity, _ = LegalEntity.objects.get_or_create(name="演示科技（上海）有限公司")
     people = {}
     for number, account in enumerate(ACCOUNTS, start=1):
-        named = {"code": account.department, "defaults": {"name": DEPARTMENTS[account.department]}}
+        named: dict[str, Any] = {"code": account.department, "defaults": {"name": DEPARTMENTS[account.department]}}
         people[account.username] = user = User.objects.create(
             username=account.username,
             name=account.name,

@@ -90,7 +90,7 @@ def combine(pairs: Iterable[tuple[Ticket, Ticket]], stays: Mapping[Nights, Seque
     itineraries: list[Itinerary] = []
     for outbound, back in pairs:
         nights = nights_between(outbound, back)
-        choices: Sequence[Stay | None] = stays.get(nights, []) if nights else [None]
+        choices: Sequence[Stay | None] = [None] if nights is None else [*stays.get(nights, ())]
         itineraries.extend(Itinerary(outbound, stay, back) for stay in choices)
     return itineraries
 

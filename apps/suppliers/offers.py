@@ -2,11 +2,11 @@
 
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import AwareDatetime, BaseModel, ConfigDict, TypeAdapter
 
-from apps.places.vocabulary import Cabin, Kind, TrainClass
+from apps.places.vocabulary import Cabin, TrainClass
 
 
 class BaseOffer(BaseModel):
@@ -51,7 +51,7 @@ class Ticket(BaseOffer):
 
     @property
     def class_name(self) -> str:
-        names = dict(Cabin.choices if self.kind == Kind.FLIGHT else TrainClass.choices)
+        names = dict(Cabin.choices if self.kind == "flight" else TrainClass.choices)
         return str(names.get(self.travel_class, self.travel_class))
 
 
@@ -81,7 +81,7 @@ class Stay(BaseOffer):
 
 
 Offer = Ticket | Stay
-_reader: TypeAdapter[Offer] = TypeAdapter(Annotated[Offer, Field(discriminator="kind")])
+_reader: TypeAdapter[Offer] = TypeAdapter(Offer)
 
 
 def offer_from_json(data: dict[str, Any]) -> Offer:

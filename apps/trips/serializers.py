@@ -29,7 +29,7 @@ class DecisionSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(max_length=LONGEST_REASON, allow_blank=True, default="")
 
 
-class PlanItemSerializer(serializers.ModelSerializer[PlanItem]):
+class PlanItemSerializer(serializers.ModelSerializer[Any]):
     title = serializers.CharField(source="offer.title")
     is_demo = serializers.BooleanField(source="offer.is_demo")
     offer = serializers.DictField(source="offer_data")

@@ -141,8 +141,8 @@ class Postgres(Server):
         password = self.layout.data / "password"
         self.layout.write_private(password, self.layout.home.server_password)
         options = ["-E", "UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--locale=C"]
-        command = [self.programs / "initdb", "-D", draft, "-U", "gogo", "-A", "scram-sha-256", "--pwfile", password]
-        failed = self.layout.spawn([*command, *options], log=self.log).wait()
+        options += ["-U", "gogo", "-A", "scram-sha-256", f"--pwfile={password}"]
+        failed = self.layout.spawn([self.programs / "initdb", "-D", draft, *options], log=self.log).wait()
         password.unlink()
         if failed:
             raise self.failure()

@@ -45,14 +45,14 @@ class WebServer(Server):
         return super().kill_all_applications()
 
 
+def web_server(host: str, port: int) -> WebServer:
+    return WebServer(application, build_endpoint_description_strings(host=host, port=port), signal_handlers=False)
+
+
 def serve_web(host: str, port: int) -> None:
     if settings.GOGO_LLM:
         import_module("openai.resources.chat")  # It takes a second, which should not stall the first conversation.
-    server = WebServer(
-        application,
-        endpoints=build_endpoint_description_strings(host=host, port=port),
-        signal_handlers=False,
-    )
+    server = web_server(host, port)
     stopping: list[asyncio.Task[None]] = []
 
     async def drain_then_stop() -> None:

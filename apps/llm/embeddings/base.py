@@ -20,7 +20,8 @@ class Embedder(ABC):
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row of unit length for each text."""
         vectors = self.vectors([redact(text) for text in texts])
-        return (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)).astype(np.float32)
+        lengths = np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return np.asarray(vectors / lengths, dtype=np.float32)
 
     @abstractmethod
     def vectors(self, texts: list[str]) -> Vectors: ...

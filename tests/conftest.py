@@ -1,0 +1,41 @@
+"""Every test runs on real, throwaway PostgreSQL and Valkey, and starts from a freshly seeded demo company."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import django
+
+# Before the settings are read: nothing of the developer's own installation may be touched.
+KEPT_SETTINGS = {"GOGO_CACHE", "GOGO_CONDA_CHANNEL", "GOGO_CHROMIUM"}
+HOME = Path(tempfile.mkdtemp(prefix="gogo-test-")).resolve()
+
+
+def isolate_environment():
+    from gogo_site.environment import load_env_file
+
+    load_env_file()
+    for name in list(os.environ):
+        if name in {"DATABASE_URL", "REDIS_URL"} or (name.startswith("GOGO_") and name not in KEPT_SETTINGS):
+            del os.environ[name]
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="gogo_site.settings",
+        GOGO_HOME=str(HOME),
+        GOGO_ENV_FILE=os.devnull,
+        GOGO_EMBEDDING_MODEL="off",
+    )
+
+
+isolate_environment()
+django.setup()
+
+pytest_plugins = ["tests.support.fixtures"]
+
+
+def pytest_unconfigure():
+    from gogo_site.embedded.layout import Layout
+    from gogo_site.home import Home
+
+    Layout(Home(HOME)).delete()
+    shutil.rmtree(HOME, ignore_errors=True)

@@ -1,0 +1,108 @@
+import threading
+
+import pytest
+from django.conf import settings as django_settings
+from django.core.cache import cache
+from django.core.management import call_command
+from django.db import connection
+
+from apps.accounts.models import User
+from apps.chat import runs
+from apps.demo.company import prepare_demo
+from apps.llm import client as llm_client
+from apps.llm.endpoints import Endpoint, ModelRole
+from apps.llm.profiles import PROFILES
+from gogo_site.embedded.lifecycle import embedded_servers
+from gogo_site.home import Home
+from tests.support.api import PASSWORD, Api
+from tests.support.scripted_model import ScriptedModel
+from tests.support.snapshot import Snapshot
+from tests.support.waiting import wait_for
+
+
+@pytest.fixture(scope="session")
+def snapshot(django_db_blocker):
+    # The usual hasher takes a third of a second on purpose.
+    django_settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    with embedded_servers(Home.configured()), django_db_blocker.unblock():
+        call_command("migrate", verbosity=0)
+        prepare_demo(password=PASSWORD)
+        yield Snapshot.take()
+        connection.close()
+        connection.close_pool()
+
+
+@pytest.fixture
+def company(snapshot):
+    """Nothing is wrapped in a transaction, so commits, locks and other threads behave as they do in service."""
+    yield
+    wait_for(lambda: not runs._tasks, "the runs to end")
+    snapshot.restore()
+    cache.clear()
+
+
+@pytest.fixture
+def people(company):
+    return {user.username: user for user in User.objects.all()}
+
+
+@pytest.fixture(scope="session")
+def web_server(snapshot):
+    """The real web server, on a thread of this process so that a test can change its settings."""
+    from gogo_site.serving.web import web_server
+
+    server = web_server("127.0.0.1", 0)
+    threading.Thread(target=server.run, daemon=True).start()
+    _, port = wait_for(lambda: server.listening_addresses, "the web server")[0]
+    return f"http://127.0.0.1:{port}"
+
+
+@pytest.fixture
+def site(web_server, company):
+    return web_server
+
+
+@pytest.fixture
+def sign_in(site):
+    clients = []
+
+    def sign_in(username):
+        clients.append(Api(site, username))
+        return clients[-1]
+
+    yield sign_in
+    for client in clients:
+        client.close()
+
+
+@pytest.fixture
+def employee(sign_in):
+    return sign_in("employee")
+
+
+@pytest.fixture
+def colleague(sign_in):
+    return sign_in("colleague")
+
+
+@pytest.fixture
+def manager(sign_in):
+    return sign_in("manager")
+
+
+@pytest.fixture
+def model_server():
+    with ScriptedModel() as server:
+        yield server
+    assert server.refusals == []
+
+
+@pytest.fixture
+def model(model_server, company, settings, monkeypatch):
+    """The scripted model, configured for both roles."""
+    monkeypatch.setattr(llm_client, "FIRST_BACKOFF_SECONDS", 0.01)
+    settings.GOGO_LLM = {
+        role: Endpoint(model_server.url, "test-key", str(role), PROFILES["generic"]) for role in ModelRole
+    }
+    yield model_server
+    wait_for(lambda: not runs._tasks, "the runs to end")

@@ -1,0 +1,20 @@
+"""A scripted model that takes a trip through the agents, going only by what is in each request."""
+
+import re
+
+from tests.support.scripted_model import call, reply
+
+
+def travel_brain(request):
+    said = request.last.rpartition("[Latest]")[2]
+    if "Outcome:" in said:
+        return reply(f"**{request.agent}：**", 0.15, re.search(r"Outcome: (.*?)\]", said, re.DOTALL)[1])
+    if request.agent == "master":
+        specialist = "plan_agent" if "itinerary_planning" in said else "manage_agent"
+        return reply("好的，", 0.15, "我来办理。", call(specialist, message=said))
+    if request.agent == "manage":
+        start, end = re.search(r"start ([\d-]+), return ([\d-]+)", said).groups()
+        trip = {"origin": "Shanghai", "destination": "北京市", "start_date": start, "end_date": end}
+        return reply("(not for the user)", call("propose_order", **trip, purpose="拜访客户"))
+    assert request.agent == "plan"
+    return reply("正在查找方案。", call("plan_trip"))
