@@ -1,0 +1,1 @@
+"""CPU per agent turn, beside four frameworks. docs/benchmarks.md gives the method."""
