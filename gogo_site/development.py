@@ -21,7 +21,10 @@ def test(arguments: list[str]) -> int:
     os.execv(sys.executable, [sys.executable, "-m", "pytest", *arguments])
 
 
-def lint(_arguments: list[str]) -> int:
+def lint(arguments: list[str]) -> int:
+    if arguments:
+        print("lint takes no arguments. It runs ruff, mypy, import-linter and the check for missing migrations.")
+        return 0 if arguments[0] in {"-h", "--help"} else 2
     _require_checkout()
     tools = Path(sys.executable).parent
     checks: list[list[str | Path]] = [

@@ -1,25 +1,47 @@
 """Where settings come from, and the folders that they name."""
 
-import io
+import codecs
+import logging
 import os
+import re
 from pathlib import Path
-
-import environ
+from urllib.parse import SplitResult, urlsplit
+from zoneinfo import ZoneInfo
 
 from apps.core.errors import SetupError
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates, prompts, static files and translations inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+# ./run reads the same lines before anything is installed.
+ENV_LINE = re.compile(r"""(?:export\s+)?(\w+)\s*=\s*(?:'(.*?)'|"(.*?)"|(.*?))(?:\s*(?<=\s)#.*)?""")
 
 
 def load_env_file() -> None:
     """Add the first .env found to the environment, whose own values win."""
     named = os.environ.get("GOGO_ENV_FILE")
+    if named and not Path(named).exists():
+        raise SetupError(f"GOGO_ENV_FILE names {named}, which does not exist: correct it or unset it.")
     for path in [Path(named)] if named else [Path(".env"), ASSETS / ".env"]:
-        if path.is_file():
-            environ.Env.read_env(io.StringIO(path.read_text(encoding="utf-8-sig", errors="replace")))
+        if os.path.isfile(path):  # noqa: PTH113  Path.is_file raises in a folder that we may not enter.
+            for name, value in _read_env_file(path).items():
+                os.environ.setdefault(name, value)
             return
+
+
+def check_settings() -> None:
+    """Refuse the values that a library would refuse with a traceback."""
+    if zone := text("GOGO_TIME_ZONE"):
+        try:
+            ZoneInfo(zone)
+        except (KeyError, ValueError, OSError) as error:
+            raise SetupError(f"GOGO_TIME_ZONE is {zone!r}: set it to a name like Asia/Shanghai.") from error
+    if (level := text("GOGO_LOG_LEVEL", "WARNING")).upper() not in logging.getLevelNamesMapping():
+        raise SetupError(f"GOGO_LOG_LEVEL is {level!r}: set it to DEBUG, INFO, WARNING or ERROR.")
+    if (database := _server_url("DATABASE_URL")) and not database.path.strip("/"):
+        raise SetupError("DATABASE_URL must name a PostgreSQL database: postgres://user:password@host:5432/name.")
+    if (redis := _server_url("REDIS_URL")) and redis.scheme not in {"redis", "rediss", "unix"}:
+        raise SetupError("REDIS_URL must name a Redis or Valkey server: redis://:password@host:6379/0.")
 
 
 def text(name: str, default: str = "") -> str:
@@ -48,6 +70,39 @@ def cache_folder() -> Path:
 def command_name() -> str:
     """How the user starts GoGo, for messages that tell them what to type."""
     return text("GOGO_COMMAND", "gogo")
+
+
+def _read_env_file(path: Path) -> dict[str, str]:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise SetupError(f"{path.resolve()} cannot be read ({error.strerror}): check who owns it.") from error
+    # Windows editors begin a file with a byte order mark, and PowerShell writes UTF-16.
+    encoding = "utf-16" if content.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig"
+    values = {}
+    for position, line in enumerate(map(str.strip, content.decode(encoding, "replace").splitlines()), start=1):
+        if not line or line.startswith("#"):
+            continue
+        if "\0" in line or not (found := ENV_LINE.fullmatch(line)):
+            raise SetupError(f"Line {position} of {path.resolve()} is not a setting: write it as NAME=value.")
+        name, single_quoted, double_quoted, bare = found.groups("")
+        values[name] = single_quoted or re.sub(r'\\(["\\])', r"\1", double_quoted) or bare
+    return values
+
+
+def _server_url(name: str) -> SplitResult | None:
+    if not text(name):
+        return None
+    try:
+        url = urlsplit(text(name))
+        if "," not in url.netloc:  # A list of hosts has no one port.
+            _ = url.port
+    except ValueError:
+        # The library's own message would quote a part of the password.
+        raise SetupError(
+            f"{name} is not a valid address: check its port, and write # / ? in a password as %23 %2F %3F."
+        ) from None
+    return url
 
 
 def _folder(setting: str, xdg_setting: str, xdg_default: str) -> Path:

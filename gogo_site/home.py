@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cryptography.fernet import Fernet
 
+from apps.core.errors import SetupError
 from gogo_site import environment
 
 
@@ -47,7 +48,9 @@ class Home:
         if not path.exists():
             self.create()
             _write_once(path, generate())
-        return path.read_text().strip()
+        if not (value := path.read_text().strip()):
+            raise SetupError(f"{path} is empty: put back the file that was made with this home.")
+        return value
 
 
 def _write_once(path: Path, content: str) -> None:

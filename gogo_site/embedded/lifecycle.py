@@ -10,12 +10,14 @@ from apps.core.errors import SetupError
 from apps.core.locks import file_lock
 from apps.core.progress import report
 from gogo_site import environment
+from gogo_site.embedded.interrupts import uninterrupted
 from gogo_site.embedded.layout import Layout, is_root
-from gogo_site.embedded.programs import installed_programs
+from gogo_site.embedded.programs import installed_programs, programs_folder
 from gogo_site.embedded.servers import Postgres, Server, Valkey
 from gogo_site.home import Home
 
 LEAST_FREE_BYTES = 100 * 2**20
+TURN = "servers.lock"
 
 
 @contextmanager
@@ -25,30 +27,51 @@ def embedded_servers(home: Home) -> Iterator[None]:
     Each command holds a shared lock meanwhile. The kernel releases it however the command ends, so servers that a
     killed command left behind are taken over, and later stopped, by the next.
     """
-    kinds = [kind for kind, url in ((Postgres, "DATABASE_URL"), (Valkey, "REDIS_URL")) if not environment.text(url)]
-    if not kinds:
+    if not _wanted():
         yield
         return
     layout = Layout(home)
     programs = installed_programs()
+    servers = [kind(layout, programs) for kind in (Postgres, Valkey)]
     home.create()
-    turn = home.path / "servers.lock"
+    turn = home.path / TURN
     with file_lock(turn):
         layout.create()
-    if shutil.disk_usage(layout.data).free < LEAST_FREE_BYTES:
-        raise SetupError.disk_full(layout.data)
+    _require_free_space(layout)
     with (home.path / "servers-in-use.lock").open("a") as in_use:
         try:
             with file_lock(turn):
                 fcntl.flock(in_use, fcntl.LOCK_SH)
-                _start([kind(layout, programs) for kind in kinds], layout)
+                _start([server for server in servers if type(server) in _wanted()], layout)
             yield
         finally:
-            with file_lock(turn):
+            with uninterrupted(), file_lock(turn):
                 if _is_last_user(in_use):
-                    Valkey(layout, programs).stop()
-                    Postgres(layout, programs).stop()
+                    for server in reversed(servers):
+                        server.stop()
                 fcntl.flock(in_use, fcntl.LOCK_UN)
+
+
+def revive_servers(home: Home) -> bool:
+    """Within `embedded_servers`, start again those that have died. True if there were any."""
+    layout = Layout(home)
+    dead = [server for kind in _wanted() if not (server := kind(layout, programs_folder())).process()]
+    for server in dead:
+        report(f"{server.title} ended unexpectedly (see {server.log}), and is being started again")
+        _require_free_space(layout)
+        with uninterrupted(), file_lock(home.path / TURN):
+            server.start()
+    return bool(dead)
+
+
+def _wanted() -> list[type[Server]]:
+    replaced_by: dict[type[Server], str] = {Postgres: "DATABASE_URL", Valkey: "REDIS_URL"}
+    return [kind for kind, url in replaced_by.items() if not environment.text(url)]
+
+
+def _require_free_space(layout: Layout) -> None:
+    if shutil.disk_usage(layout.data).free < LEAST_FREE_BYTES:
+        raise SetupError.disk_full(layout.data)
 
 
 def _start(servers: list[Server], layout: Layout) -> None:

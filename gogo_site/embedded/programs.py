@@ -5,11 +5,12 @@ import os
 import shutil
 from pathlib import Path
 
-from apps.core.downloads import DownloadError, download, without_credentials
+from apps.core.downloads import DownloadError, download, progress_bar, without_credentials
 from apps.core.errors import SetupError
 from apps.core.locks import file_lock
 from apps.core.progress import report
 from gogo_site import environment
+from gogo_site.embedded.interrupts import ending_at_once
 from gogo_site.embedded.layout import is_root, make_public_folder, programs_cache
 
 # A data folder opens only with the major version of PostgreSQL that made it.
@@ -17,8 +18,12 @@ PACKAGES = ["postgresql 18.*", "pgvector >=0.8,<1", "valkey-server 9.*"]
 PREFIX_NAME = "postgresql18-valkey9"
 
 
+def programs_folder() -> Path:
+    """The folder that holds `postgres`, `psql` and `valkey-server`, once they are installed."""
+    return programs_cache() / PREFIX_NAME / "bin"
+
+
 def installed_programs() -> Path:
-    """The folder that holds `postgres` and `valkey-server`."""
     cache = programs_cache()
     prefix = cache / PREFIX_NAME
     finished = prefix / "installed"
@@ -30,7 +35,7 @@ def installed_programs() -> Path:
             if not finished.exists():
                 _install(cache, prefix)
                 finished.touch()
-    return prefix / "bin"
+    return programs_folder()
 
 
 def _install(cache: Path, prefix: Path) -> None:
@@ -39,12 +44,17 @@ def _install(cache: Path, prefix: Path) -> None:
     shutil.rmtree(prefix, ignore_errors=True)
     umask = os.umask(0o022)
     try:
-        asyncio.run(_solve_and_link(channel, cache, prefix))
+        # Rattler's threads panic if Python shuts down under them.
+        with ending_at_once():
+            asyncio.run(_solve_and_link(channel, cache, prefix))
     except DownloadError as error:
         raise SetupError(
             f"PostgreSQL and Valkey could not be downloaded from {without_credentials(channel)} ({error}): check the "
             "network or set GOGO_CONDA_CHANNEL to a mirror of conda-forge, then run this again to resume."
         ) from error
+    except OSError as error:
+        _raise_if_disk_full(error, cache)
+        raise
     finally:
         os.umask(umask)
 
@@ -58,11 +68,13 @@ async def _solve_and_link(channel: str, cache: Path, prefix: Path) -> None:
     except Exception as error:  # Its errors share no base class.
         _raise_if_disk_full(error, cache)
         raise DownloadError("its list of packages is unreachable or lacks them") from error
-    for record in records:
-        # Rattler's own downloads start again from nothing when they are cut.
-        archive = cache / "downloads" / record.file_name
-        download(record.url, archive, sha256=record.sha256.hex() if record.sha256 else None)
-        record.url = archive.as_uri()
+    remote = [record for record in records if not record.url.startswith("file:")]
+    with progress_bar("Downloading", total=sum(record.size or 0 for record in remote)) as bar:
+        for record in remote:
+            # Rattler's own downloads start again from nothing when they are cut.
+            archive = cache / "downloads" / record.file_name
+            download(record.url, archive, sha256=record.sha256.hex() if record.sha256 else None, bar=bar)
+            record.url = archive.as_uri()
     try:
         await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
     except Exception as error:

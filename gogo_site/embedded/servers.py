@@ -13,6 +13,7 @@ import psycopg
 import redis
 
 from apps.core.errors import SetupError
+from gogo_site.embedded.interrupts import uninterrupted
 from gogo_site.embedded.layout import Layout
 
 START_SECONDS = 120
@@ -30,6 +31,7 @@ class Server(ABC):
         self.layout = layout
         self.programs = programs
         self.log = layout.data / f"{self.program}.log"
+        self._spawned: psutil.Process | None = None
 
     @property
     @abstractmethod
@@ -44,9 +46,11 @@ class Server(ABC):
 
     def process(self) -> psutil.Process | None:
         """The running server. After a crash the file may name a dead process, or by now an unrelated one."""
+        if self._spawned and _is_alive(self._spawned):  # It may not have written the file yet.
+            return self._spawned
         try:
             process = psutil.Process(int(self.pid_file.read_text().split()[0]))
-            ours = process.name() == self.program and Path(process.cwd()).is_relative_to(self.layout.data)
+            ours = process.name() == self.program and self._works_in_our_folder(process)
         except (OSError, ValueError, IndexError, psutil.Error):
             return None
         return process if ours and _is_alive(process) else None
@@ -82,8 +86,17 @@ class Server(ABC):
         return SetupError(f"{self.title} did not start: the reason is at the end of {self.log}.")
 
     def _spawn(self) -> psutil.Process:
-        command = [self.programs / self.program, *self.prepare()]
-        return psutil.Process(self.layout.spawn(command, log=self.log).pid)
+        with uninterrupted():
+            command = [self.programs / self.program, *self.prepare()]
+            self._spawned = psutil.Process(self.layout.spawn(command, log=self.log).pid)
+        return self._spawned
+
+    def _works_in_our_folder(self, process: psutil.Process) -> bool:
+        try:
+            paths = [process.cwd()]
+        except psutil.AccessDenied:  # In a container, root may not look into another user's process.
+            paths = process.cmdline()
+        return any(Path(path).is_relative_to(self.layout.data) for path in paths)
 
 
 class Postgres(Server):
@@ -136,8 +149,9 @@ class Postgres(Server):
 
     def _create_cluster(self) -> None:
         # Made under another name, so that an interrupted attempt is never taken for a database.
-        draft = self.layout.data / "postgres.new"
-        shutil.rmtree(draft, ignore_errors=True)
+        for abandoned in self.layout.data.glob("postgres.new*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        draft = self.layout.data / f"postgres.new-{os.getpid()}"
         password = self.layout.data / "password"
         self.layout.write_private(password, self.layout.home.server_password)
         options = ["-E", "UTF8", "--locale-provider=builtin", "--builtin-locale=C.UTF-8", "--locale=C"]
@@ -172,7 +186,7 @@ class Valkey(Server):
         self.layout.write_private(
             configuration,
             f'port 0\nunixsocket "{self.layout.valkey_socket}"\nunixsocketperm 700\npidfile valkey.pid\nsave ""\n'
-            f"requirepass {self.layout.home.server_password}\n",
+            f"set-proc-title no\nrequirepass {self.layout.home.server_password}\n",
         )
         return [configuration]
 

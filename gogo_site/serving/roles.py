@@ -4,13 +4,14 @@ import os
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 
 import django
 
 ROLES = ("web", "worker", "scheduler")
 
 
-def run_role(role: str, host: str, port: int) -> None:
+def run_role(role: str, host: str, port: int, *, on_ready: Callable[[], None] = lambda: None) -> None:
     from apps.llm.embeddings import embedder
     from gogo_site.celery import app
 
@@ -19,10 +20,16 @@ def run_role(role: str, host: str, port: int) -> None:
     if role == "web":
         from gogo_site.serving.web import serve_web
 
-        serve_web(host, port)
-    elif role == "worker":
+        serve_web(host, port, on_ready=on_ready)
+        return
+    on_ready()
+    if role == "worker":
         # Celery warns about root because of pickled messages; ours are JSON.
         warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+        # And, whenever Redis goes away, about late acknowledgement, which no task of ours uses.
+        warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")
+        # It announces its shutdown on standard output, however quiet it is told to be.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         app.start(["--quiet", "worker", "--pool=threads", "--concurrency=4", f"--hostname={os.getpid()}@%h", *alone])
     else:

@@ -14,7 +14,10 @@ from django.db import connection
 
 from apps.core.errors import SetupError
 from apps.core.progress import report
+from gogo_site.embedded.interrupts import uninterrupted
+from gogo_site.embedded.lifecycle import revive_servers
 from gogo_site.environment import PACKAGE
+from gogo_site.home import Home
 from gogo_site.serving.roles import ROLES
 
 STOP_SECONDS = 15
@@ -53,16 +56,21 @@ def supervise(host: str, port: int, *, on_ready: Callable[[], None]) -> None:
     ready = False
     try:
         while True:
-            for child in children:
+            if revive_servers(Home.configured()):
+                # Their connections and subscriptions died with the server.
+                _stop(children)
+            # Until then the web process has the cores to itself, which brings the first page sooner.
+            for child in children if ready else [child for child in children if child.role == "web"]:
                 child.keep_running()
             if not ready and _is_healthy(host, port):
                 ready = True
                 on_ready()
-            time.sleep(0.5 if ready else 0.1)
+            else:
+                time.sleep(0.5 if ready else 0.05)
     except KeyboardInterrupt:
         report("Stopping")
     finally:
-        _stop([child.process for child in children if child.process])
+        _stop(children)
 
 
 def require_free_port(host: str, port: int) -> None:
@@ -95,7 +103,9 @@ def _is_healthy(host: str, port: int) -> bool:
         probe.close()
 
 
-def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
+@uninterrupted()
+def _stop(children: list[Child]) -> None:
+    processes = [child.process for child in children if child.process]
     for process in processes:
         process.terminate()
     deadline = time.monotonic() + STOP_SECONDS
@@ -105,3 +115,5 @@ def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
+    for child in children:
+        child.process = None

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -49,10 +50,11 @@ def web_server(host: str, port: int) -> WebServer:
     return WebServer(application, build_endpoint_description_strings(host=host, port=port), signal_handlers=False)
 
 
-def serve_web(host: str, port: int) -> None:
+def serve_web(host: str, port: int, *, on_ready: Callable[[], None]) -> None:
     if settings.GOGO_LLM:
         import_module("openai.resources.chat")  # It takes a second, which should not stall the first conversation.
     server = web_server(host, port)
+    server.ready_callable = on_ready
     stopping: list[asyncio.Task[None]] = []
 
     async def drain_then_stop() -> None:

@@ -1,8 +1,10 @@
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand
+from django.db import connection
 
 from apps.accounts.models import User
 from apps.core.errors import SetupError
@@ -29,11 +31,14 @@ class Command(BaseCommand):
             require_free_port(host, port)
             if not User.objects.exists():
                 self.say(f"There are no accounts yet. Make the first administrator: {command_name()} createsuperuser")
+        url = settings.GOGO_PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
+        ready = f"GoGo is ready at {url}/" if role in {None, "web"} else f"GoGo's {role} is running"
+        announce = partial(self.say, f"{ready} (Ctrl-C stops it)")
         if role:
-            run_role(role, host, port)
+            connection.close()
+            run_role(role, host, port, on_ready=announce)
         else:
-            url = settings.GOGO_PUBLIC_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
-            supervise(host, port, on_ready=lambda: self.say(f"GoGo is ready at {url}/ (Ctrl-C stops it)"))
+            supervise(host, port, on_ready=announce)
 
     def say(self, text: str) -> None:
         self.stdout.write(text)

@@ -1,0 +1,99 @@
+"""Bring up what a command needs, run it, and put failures of set-up in one sentence."""
+
+import errno
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import django
+import psycopg
+from django.core.management import ManagementUtility, get_commands
+from django.db import DatabaseError, ProgrammingError, connection
+
+from apps.core.errors import SetupError
+from gogo_site import environment
+from gogo_site.development import DEVELOPMENT_COMMANDS
+from gogo_site.embedded.interrupts import interrupt_on_signals
+from gogo_site.embedded.lifecycle import embedded_servers
+from gogo_site.embedded.programs import programs_folder
+from gogo_site.home import Home
+from gogo_site.management import preparation
+
+NEED_NO_SERVER = {
+    "check", "collectstatic", "compilemessages", "diffsettings", "findstatic", "help", "makemessages", "spectacular",
+    "startapp", "version",
+}  # fmt: skip
+# Migrating first would undo what these are asked to do or show.
+MANAGE_MIGRATIONS = {"makemigrations", "migrate", "showmigrations", "sqlmigrate", "squashmigrations", "dbshell"}
+
+
+def execute(argv: list[str], *, migrate: bool) -> None:
+    match argv[1:]:
+        case [name, *arguments] if name in DEVELOPMENT_COMMANDS:
+            sys.exit(DEVELOPMENT_COMMANDS[name](arguments))
+        case ["help", name] if name in DEVELOPMENT_COMMANDS:
+            sys.exit(DEVELOPMENT_COMMANDS[name](["--help"]))
+    command = argv[1] if len(argv) > 1 else "help"
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "gogo_site.settings")
+    with _plain_failures():
+        environment.load_env_file()
+        environment.check_settings()
+        django.setup()
+        utility = ManagementUtility(argv)
+        utility.prog_name = environment.command_name()
+        if command not in get_commands() or command in NEED_NO_SERVER or {"-h", "--help"} & set(argv):
+            utility.execute()
+            return
+        interrupt_on_signals()
+        with embedded_servers(Home.configured()), _database(command):
+            if migrate and command not in MANAGE_MIGRATIONS:
+                preparation.migrate()
+            if command == "dbshell":
+                os.environ["PATH"] = f"{programs_folder()}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+            utility.execute()
+            sys.stdout.flush()
+
+
+@contextmanager
+def _database(command: str) -> Iterator[None]:
+    preparation.check_postgres()
+    preparation.check_redis()
+    try:
+        yield
+    except ProgrammingError as error:
+        lacking = isinstance(error.__cause__, psycopg.errors.UndefinedTable | psycopg.errors.UndefinedColumn)
+        if lacking and command not in MANAGE_MIGRATIONS and preparation.has_unapplied_migrations():
+            raise SetupError(f"The database is not up to date: run {environment.command_name()} migrate.") from error
+        raise
+    finally:
+        connection.close()
+        connection.close_pool()  # type: ignore[attr-defined]
+
+
+@contextmanager
+def _plain_failures() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except SetupError as error:
+        sys.exit(str(error))
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except OSError as error:
+        if error.errno in {errno.ENOSPC, errno.EDQUOT}:
+            sys.exit(str(SetupError.disk_full(error.filename or environment.home_folder())))
+        unusable = {errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG}
+        if error.errno in unusable and error.filename:
+            sys.exit(
+                f"{error.filename} cannot be used ({error.strerror}): GOGO_HOME and GOGO_CACHE must name folders "
+                "that you can write to."
+            )
+        raise
+    except DatabaseError as error:
+        if isinstance(error.__cause__, psycopg.errors.DiskFull):
+            sys.exit(str(SetupError.disk_full("the database's folder")))
+        raise

@@ -1,0 +1,60 @@
+"""Make sure that the database and Redis are fit to use, whoever runs them."""
+
+import psycopg
+import redis
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from apps.core.errors import SetupError
+from apps.core.progress import report
+
+MIGRATION_LOCK = 0x60_60
+ANSWER_SECONDS = 10
+
+
+def check_postgres() -> None:
+    """Connect once, directly: the pool would wait half a minute and then hide the cause."""
+    try:
+        with psycopg.connect(**{"connect_timeout": ANSWER_SECONDS, **connection.get_connection_params()}) as direct:
+            encoding, version = direct.info.parameter_status("server_encoding"), direct.info.server_version // 10_000
+    except psycopg.Error as error:
+        cause = str(error).splitlines()[0].removeprefix("connection failed: ")
+        raise SetupError(f"PostgreSQL cannot be reached ({cause}): check DATABASE_URL and the server.") from error
+    if encoding != "UTF8":
+        raise SetupError(f"The database's encoding is {encoding}: set DATABASE_URL to one made with ENCODING 'UTF8'.")
+    if (oldest := connection.features.minimum_database_version) and (version,) < oldest:
+        raise SetupError(f"PostgreSQL {version} is too old: set DATABASE_URL to a server of {oldest[0]} or newer.")
+
+
+def check_redis() -> None:
+    try:
+        with redis.Redis.from_url(
+            settings.REDIS_URL, socket_connect_timeout=ANSWER_SECONDS, socket_timeout=ANSWER_SECONDS, retry=None
+        ) as client:
+            client.ping()
+    except redis.AuthenticationError as error:
+        raise SetupError("Redis refuses the sign-in: put its password in REDIS_URL, redis://:password@host.") from error
+    except (redis.RedisError, ValueError, TypeError) as error:
+        cause = str(error).rstrip(".")
+        raise SetupError(f"Redis cannot be reached ({cause}): check REDIS_URL and the server.") from error
+
+
+def has_unapplied_migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def migrate() -> None:
+    with connection.cursor() as cursor:
+        # Several roles may start at once against one database.
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        if has_unapplied_migrations():
+            cursor.execute("SELECT has_schema_privilege(current_schema(), 'CREATE')")
+            if cursor.fetchone() != (True,):
+                raise SetupError("The user in DATABASE_URL may not create tables: make it the database's owner.")
+            report("Preparing the database")
+        # Also with nothing to migrate: this is what installs newly shipped places and rules.
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
