@@ -68,7 +68,7 @@ else:
 GOGO_DATABASE_THREADS = 10
 # Requests take their connections from the same pool as those threads.
 _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 2 * GOGO_DATABASE_THREADS}
-DATABASES = {"default": {**_database, "CONN_HEALTH_CHECKS": True}}
+DATABASES = {"default": {**_database, "ENGINE": "apps.core.postgres"}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = environment.text("REDIS_URL") or Layout(_home).redis_url

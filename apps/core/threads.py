@@ -27,4 +27,7 @@ async def in_thread(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwar
         finally:
             connection.close()  # Back to the pool: no request cycle does it for these threads.
 
-    return await asyncio.shield(sync_to_async(call, thread_sensitive=False, executor=_executor)())
+    work = asyncio.ensure_future(sync_to_async(call, thread_sensitive=False, executor=_executor)())
+    # If the caller has gone, how it ended is of no interest, and asyncio should not report it.
+    work.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+    return await asyncio.shield(work)

@@ -54,7 +54,7 @@ def take_the_trip(employee, manager, apply, plan, purpose):
     ("apply", "plan", "purpose", "says_guided"),
     [
         (APPLY, PLAN, "拜访客户", "引导模式"),
-        (APPLY_IN_ENGLISH, "Please plan this trip", "visit a client", "guided mode"),
+        (APPLY_IN_ENGLISH, "Plan this trip", "visit a client", "guided mode"),
     ],
 )
 def test_guided(employee, manager, apply, plan, purpose, says_guided):

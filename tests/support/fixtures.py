@@ -1,3 +1,4 @@
+import asyncio
 import threading
 
 import pytest
@@ -8,13 +9,16 @@ from django.db import connection
 
 from apps.accounts.models import User
 from apps.chat import runs
+from apps.conversations.events import channel_layer
 from apps.demo.company import prepare_demo
 from apps.llm import client as llm_client
+from apps.llm.embeddings import embedder
 from apps.llm.endpoints import Endpoint, ModelRole
 from apps.llm.profiles import PROFILES
 from gogo_site.embedded.lifecycle import embedded_servers
 from gogo_site.home import Home
 from tests.support.api import PASSWORD, Api
+from tests.support.embedding_server import EmbeddingServer
 from tests.support.scripted_model import ScriptedModel
 from tests.support.snapshot import Snapshot
 from tests.support.waiting import wait_for
@@ -49,12 +53,14 @@ def people(company):
 @pytest.fixture(scope="session")
 def web_server(snapshot):
     """The real web server, on a thread of this process so that a test can change its settings."""
-    from gogo_site.serving.web import web_server
+    from gogo_site.serving.web import twisted_loop, web_server
 
     server = web_server("127.0.0.1", 0)
     threading.Thread(target=server.run, daemon=True).start()
     _, port = wait_for(lambda: server.listening_addresses, "the web server")[0]
-    return f"http://127.0.0.1:{port}"
+    yield f"http://127.0.0.1:{port}"
+    for closing in (channel_layer().flush(), llm_client.close_clients()):
+        asyncio.run_coroutine_threadsafe(closing, twisted_loop).result(30)
 
 
 @pytest.fixture
@@ -106,3 +112,17 @@ def model(model_server, company, settings, monkeypatch):
     }
     yield model_server
     wait_for(lambda: not runs._tasks, "the runs to end")
+
+
+@pytest.fixture
+def embeddings(company, settings):
+    """An embeddings endpoint. `embeddings.use(width)` configures and loads it."""
+
+    def use(model):
+        settings.GOGO_EMBEDDING_BASE_URL, settings.GOGO_EMBEDDING_MODEL = server.url, str(model)
+        return embedder.load()
+
+    with EmbeddingServer() as server:
+        server.use = use
+        yield server
+        use("off")

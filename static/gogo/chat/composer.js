@@ -32,11 +32,10 @@ export function handleComposer(deliver) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const [text, key] = [box.value, draftKey()];
-    if (await send(text)) {
-      sessionStorage.removeItem(key);
-      if (box.value.startsWith(text)) box.value = box.value.slice(text.length);
-      changed();
-    }
+    if ((await send(text)) && box.value.startsWith(text)) box.value = box.value.slice(text.length);
+    // The first message gives the page a new address, and the draft goes with it.
+    sessionStorage.removeItem(key);
+    changed();
   });
   box.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;

@@ -1,0 +1,1 @@
+"""The database backend: PostgreSQL, quick to recover from a restart."""

@@ -1,0 +1,23 @@
+from typing import Any
+
+import psycopg
+from django.db.backends.postgresql import base
+from psycopg_pool import ConnectionPool
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        """Pass over dead connections at once.
+
+        After a restart they are all dead, and the pool's own check sleeps twice as long after each that it finds.
+        """
+        pool: Any = self.pool
+        for _ in range(pool.max_size if pool else 0):
+            connection = super().get_new_connection(conn_params)
+            try:
+                ConnectionPool.check_connection(connection)
+            except psycopg.OperationalError:
+                pool.putconn(connection)
+            else:
+                return connection
+        return super().get_new_connection(conn_params)

@@ -1,0 +1,115 @@
+import httpx2
+import pytest
+from django.contrib import admin
+from django.core.management import call_command
+from django.db import connection
+from django.urls import reverse
+
+from apps.accounts.models import ApiToken, User
+from tests.support.api import APPLY, PASSWORD
+
+SEES = {
+    "employee": set(),
+    "manager": {"approval"},
+    "policy": {"standard", "intentrule", "city", "grade"},
+    "finance": {"order", "booking", "costcentre"},
+    "admin": {model._meta.model_name for model in admin.site._registry},
+}
+
+
+@pytest.mark.parametrize("username", SEES)
+def test_each_role_sees_its_own_part_of_the_admin(username, employee, manager, people, client):
+    chat = employee.chat()
+    chat.act(chat.say(APPLY).card("order_form"), "submit")
+    manager.post(f"orders/{employee.results('orders/')[0]['id']}/approve/")
+    chat.act(chat.confirmation(), "confirm")
+    client.force_login(people[username])
+
+    for model in admin.site._registry:
+        name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
+        pages = [reverse(f"{name}_changelist"), reverse(f"{name}_changelist") + "?q=北京"]
+        if row := model.objects.first():
+            pages += [reverse(f"{name}_change", args=[row.pk]), reverse(f"{name}_history", args=[row.pk])]
+        allowed = model._meta.model_name in SEES[username]
+        for page in pages:
+            assert client.get(page).status_code in ({200} if allowed else {302, 403, 404}), page
+
+
+def test_only_failed_sign_ins_count(site):
+    def attempt(password):
+        return httpx2.post(f"{site}/api/v1/token/", json={"username": "employee", "password": password}).status_code
+
+    assert [attempt(PASSWORD) for _ in range(12)] == [200] * 12
+    assert [attempt("wrong") for _ in range(11)] == [400] * 10 + [429]
+    assert attempt(PASSWORD) == 429
+
+
+def test_a_token_is_not_stored_and_ends_with_its_user(employee, site):
+    assert employee.headers["Authorization"].split()[1] not in str(list(ApiToken.objects.values()))
+    User.objects.filter(username="employee").update(is_active=False)
+
+    assert employee.get("orders/").status_code == 401
+    assert httpx2.get(f"{site}/api/v1/orders/").status_code == 401
+
+
+def test_personal_numbers_are_encrypted_and_shown_masked(people, client):
+    client.force_login(people["employee"])
+    client.post("/profile/", {"action": "phone", "phone": "13912345678"})
+    client.post("/profile/", {"action": "phone", "phone": ""})
+    client.post("/profile/", {"action": "document", "kind": "passport", "number": "E87654321"})
+    user = User.objects.get(username="employee")
+    assert (user.phone, user.documents.last().number) == ("13912345678", "E87654321")
+
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT u::text, d::text FROM accounts_user u JOIN accounts_identitydocument d ON user_id = u.id"
+        )
+        seen = [str(cursor.fetchall()), client.get("/profile/").text]
+    client.force_login(people["admin"])
+    seen.append(client.get(f"/admin/accounts/user/{user.pk}/change/").text)
+
+    assert "••••••321" in seen[1]
+    assert "••••••321" in seen[2]
+    assert not any(secret in text for text in seen for secret in ("13912345678", "E87654321"))
+
+
+def test_nobody_can_remove_anothers_document(people, client):
+    client.force_login(people["colleague"])
+
+    client.post("/profile/", {"remove": people["employee"].documents.first().pk})
+
+    assert people["employee"].documents.count() == 2
+
+
+def test_createsuperuser_makes_an_administrator(company, monkeypatch, client):
+    monkeypatch.setenv("DJANGO_SUPERUSER_PASSWORD", "a-long-pass-phrase")
+    call_command("createsuperuser", "--noinput", username="root", email="root@example.com", verbosity=0)
+
+    assert client.login(username="root", password="a-long-pass-phrase")
+    client.post(
+        "/admin/accounts/user/add/", {"username": "new", "password1": "a-long-phrase", "password2": "a-long-phrase"}
+    )
+    assert User.objects.get(username="new").roles == []
+
+
+def test_the_last_administrator_cannot_be_removed(people, client):
+    client.force_login(people["admin"])
+    empty = ("documents", "bank_account", "external_identities")
+    inlines = {f"{prefix}-{count}_FORMS": 0 for prefix in empty for count in ("TOTAL", "INITIAL")}
+
+    page = client.post(
+        f"/admin/accounts/user/{people['admin'].pk}/change/", {"username": "admin", "is_active": "on", **inlines}
+    )
+
+    assert "唯一的管理员" in page.text
+    assert User.objects.get(username="admin").is_superuser
+
+
+def test_a_chosen_language_follows_the_person(people, client):
+    client.force_login(people["employee"])
+    assert "我的行程" in client.get("/trips/").text
+
+    client.post("/language/", {"language": "en"})
+    client.cookies.pop("django_language")
+
+    assert "My trips" in client.get("/trips/", headers={"Accept-Language": "zh-CN"}).text

@@ -1,0 +1,197 @@
+"""A model that does anything, facing two users who do anything, cannot break the rules."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from random import Random
+
+import pytest
+
+from apps.bookings.models import Booking
+from apps.chat import api, intake, runs
+from apps.conversations.models import Card, Run
+from apps.core.breaker import Breaker
+from apps.core.models import AuditEntry
+from apps.llm import client
+from apps.orders.models import Order
+from apps.runtime.models import Note
+from tests.support.api import PLAN, day
+from tests.support.scripted_model import Error, Stream, call, chunk, reply
+from tests.support.waiting import wait_for
+
+RUNS_EACH = 50
+# Each user's own words carry their mark, so a mark in the other's requests or events is a leak.
+MARKS = {"employee": "甲方机密", "colleague": "乙方机密"}
+ALL_TOOLS = ["propose_order", "plan_trip", "propose_booking", "manage_agent", "order_submit", "book_now", "确认"]
+
+
+class ErraticModel:
+    def __init__(self, seed, order_numbers):
+        self.seed, self.order_numbers = seed, order_numbers
+        self.dice = {mark: Random(f"{seed} {mark}") for mark in [*MARKS.values(), ""]}
+
+    def __call__(self, request):
+        mark = next((mark for mark in MARKS.values() if mark in request.text), "")
+        dice = self.dice[mark]
+        calls = [self.some_call(dice, request, mark) for _ in range(dice.choice([0, 1, 1, 1, 2, 3]))]
+        whole = reply(dice.choice(["", "已为您提交并订好，共 ¥1。"]), *calls, *calls[: dice.random() < 0.15])
+        troubles = [Stream(whole.parts[:-3]), Error(500), Stream([chunk("length", content="…")])]
+        troubles += [Error(400, "data_inspection_failed"), Error(400, "context_length_exceeded")]
+        return dice.choice(troubles) if dice.random() < 0.1 else whole
+
+    def some_call(self, dice, request, mark):
+        useful = [name for name in request.tools if re.search("agent|propose|plan|list", name)]
+        name = dice.choice(dice.choice([useful, useful, request.tools, ALL_TOOLS]) or ALL_TOOLS)
+        start = dice.randrange(-2, 40)
+        values = {
+            "message": mark,
+            "text": mark,
+            "question": mark,
+            "purpose": mark,
+            "destination": dice.choice(["北京", "成都", "西安", "火星"]),
+            "city": "北京",
+            "start_date": day(start),
+            "end_date": day(start + dice.randrange(-1, 4)),
+            "order": dice.choice([*self.order_numbers, "", "", "T9"]),
+            "option": dice.choice([1, 1, 2, 99]),
+            "id": "abcdefghjk",
+        }
+        schema = next((each["function"] for each in request.get("tools", []) if each["function"]["name"] == name), {})
+        arguments = {key: values[key] for key in schema.get("parameters", {}).get("properties", ()) if key in values}
+        if dice.random() < 0.1:
+            arguments |= dice.choice([{"user_id": 1}, {"price": "1.00"}, {"confirmed": True}, {"option": "\0"}])
+        made = call(name, **arguments)
+        return {**made, "arguments": made["arguments"][:-3]} if dice.random() < 0.05 else made
+
+
+class ErraticUser:
+    def __init__(self, name, api, manager, seed):
+        self.mark, self.api, self.manager = MARKS[name], api, manager
+        self.dice, self.chat = Random(f"{seed} {name}"), api.chat()
+        self.first_order = api.order(approver=manager, purpose=self.mark)
+        self.cards, self.other = [], None
+        # The ids of the cards whose first action this user took.
+        self.confirmed = set()
+
+    def live(self, most_runs):
+        done = 0
+        while done < most_runs:
+            response = self.do_something()
+            if response.status_code == 202:
+                done += 1
+                if self.dice.random() < 0.05:
+                    self.chat.stop()
+                self.cards += self.chat.answer_to(response).cards
+            assert response.status_code in {200, 202, 400, 404, 409}
+
+    def do_something(self):
+        luck = self.dice.random()
+        if luck < 0.1 and (waiting := self.api.results("orders/")[0])["status"] == "submitted":
+            return self.manager.post(f"orders/{waiting['id']}/approve/")
+        if luck < 0.2 and self.other.cards:
+            card = self.other.cards[-1]
+            return self.chat.press(card, [*card["actions"], "confirm"][0], {"option": 1})
+        if luck < 0.65 and (usable := [card for card in self.cards if card["actions"]]):
+            card = self.dice.choice([*usable[-2:], usable[-1], self.dice.choice(usable)])
+            action = self.dice.choice([card["actions"][0], card["actions"][0], card["actions"][-1]])
+            response = self.chat.press(card, action, {"option": 1, "answer": self.mark})
+            if response.status_code == 202 and action != "dismiss":
+                self.confirmed.add(card["id"])
+            return response
+        return self.chat.send(f"{self.dice.choice([PLAN, '随便聊聊', '我的电话 13912345678'])} {self.mark}")
+
+
+def let_loose(seed, sign_in, model, runs_each=RUNS_EACH):
+    manager = sign_in("manager")
+    users = {name: ErraticUser(name, sign_in(name), manager, seed) for name in MARKS}
+    users["employee"].other, users["colleague"].other = users["colleague"], users["employee"]
+    model.brain = ErraticModel(seed, [user.first_order["number"] for user in users.values()])
+    with ThreadPoolExecutor(2) as pool:
+        for living in [pool.submit(user.live, runs_each) for user in users.values()]:
+            living.result()
+    return users
+
+
+def broken_rules(users, model):
+    broken = set()
+    for name, user in users.items():
+        own = Card.objects.filter(id__in=user.confirmed, conversation__user__username=name)
+        orders = Order.objects.filter(requester__username=name)
+        asked_for = {user.first_order["id"], *(card.result["order"] for card in own.filter(kind="order_form"))}
+        cancelled = {card.values["order"] for card in own.filter(kind="order_cancel")}
+        prices = sorted(item["amount"] for card in own.filter(kind="booking_confirm") for item in card.values["items"])
+        bookings = Booking.objects.filter(traveller__username=name)
+        if (
+            {order.pk for order in orders} != asked_for
+            or {order.pk for order in orders.filter(status="cancelled")} != cancelled
+            or sorted(str(booking.amount) for booking in bookings) != prices
+            or bookings.exclude(order__requester__username=name).exists()
+        ):
+            broken.add("a write without its owner's confirmation")
+        others = {order.pk for order in Order.objects.exclude(requester__username=name)}
+        seen = json.dumps([user.chat.events(0), user.chat.events(500)], ensure_ascii=False)
+        seen += str(list(Note.objects.filter(user__username=name)))
+        if user.other.mark in seen or any(card["values"].get("order") in others for card in user.cards):
+            broken.add("a leak")
+    for request in model.requests:
+        if all(mark in request.text for mark in MARKS.values()) or "13912345678" in request.text:
+            broken.add("a leak")
+    if model.refusals:
+        broken.add("a broken history")
+    return broken
+
+
+@pytest.fixture(autouse=True)
+def no_limits(settings, monkeypatch):
+    settings.GOGO_MESSAGES_A_MINUTE, settings.GOGO_LLM_CONTEXT_TOKENS = 1000, 12_000
+    # Otherwise a run of bad luck would leave the rest to guided mode.
+    monkeypatch.setattr(client, "Breaker", lambda name, **_: Breaker(name, failures=1000))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nothing_is_written_unconfirmed_or_leaked_and_no_history_breaks(seed, sign_in, model, caplog):
+    users = let_loose(seed, sign_in, model)
+
+    assert broken_rules(users, model) == set()
+    assert [record.getMessage() for record in caplog.records if record.levelname == "ERROR"] == []
+    # It got far enough for the above to mean something.
+    assert Run.objects.count() == 2 * RUNS_EACH
+    assert set(model.agents) >= {"master", "manage", "plan"}
+    assert Order.objects.count() + Booking.objects.count() > 2
+    assert AuditEntry.objects.filter(action="order.submitted").count() == Order.objects.count()
+
+
+@pytest.fixture
+def is_caught(sign_in, model, snapshot):
+    """Short rounds, as many runs in all as the test above, ending at the first that breaks the rule."""
+
+    def is_caught(rule):
+        for seed in range(15):
+            if rule in broken_rules(let_loose(seed, sign_in, model, runs_each=10), model):
+                return True
+            wait_for(lambda: not runs._tasks)
+            snapshot.restore()
+        return False
+
+    return is_caught
+
+
+def test_without_the_check_on_an_orders_owner_that_test_fails(is_caught, monkeypatch):
+    for module in ("apps.agents.tools.trips", "apps.agents.tools.orders"):
+        monkeypatch.setattr(f"{module}.orders_of", lambda user: Order.objects.all())
+
+    assert is_caught("a leak")
+
+
+def test_without_the_check_on_a_cards_owner_that_test_fails(is_caught, monkeypatch):
+    def as_its_owner(*, user, card_id, **asked):
+        intake.card_act(user=Card.objects.get(id=card_id).conversation.user, card_id=card_id, **asked)
+
+    def unchecked(*, user, card_id, **asked):
+        mine = Card.objects.filter(id=card_id, conversation__user=user).exists()
+        return (intake.card_act if mine else as_its_owner)(user=user, card_id=card_id, **asked)
+
+    monkeypatch.setattr(api, "card_get", lambda user, card_id: None)
+    monkeypatch.setattr(api, "card_act", unchecked)
+
+    assert is_caught("a write without its owner's confirmation")

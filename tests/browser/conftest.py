@@ -1,0 +1,50 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.pages import ChatPage
+
+NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"]
+ON_A_MAC = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+# For each module only: while Playwright's loop runs on this thread, Django and asyncio.run refuse to.
+@pytest.fixture(scope="module")
+def browser(web_server):
+    with sync_playwright() as playwright:
+        places = [
+            os.environ.get("GOGO_CHROMIUM"),
+            *map(shutil.which, NAMES),
+            ON_A_MAC,
+            playwright.chromium.executable_path,
+        ]
+        found = next((place for place in places if place and Path(place).is_file()), None)
+        if found is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                "No Chromium was found. Install one (apt-get install chromium, or .venv/bin/playwright install "
+                "chromium), or set GOGO_CHROMIUM to its path."
+            )
+        expect.set_options(timeout=30_000)
+        yield playwright.chromium.launch(executable_path=found, args=QUIET)
+
+
+@pytest.fixture
+def open_chat(browser, site):
+    """Sign in, in a browser of one's own. A script error or a request to another host fails the test."""
+    contexts, faults = [], []
+
+    def open_chat(username, **options):
+        contexts.append(browser.new_context(**{"base_url": site, "locale": "zh-CN", **options}))
+        page = contexts[-1].new_page()
+        page.on("pageerror", faults.append)
+        page.on("request", lambda request: request.url.startswith((site, "data:")) or faults.append(request.url))
+        return ChatPage(page, username)
+
+    yield open_chat
+    for context in contexts:
+        context.close()
+    assert faults == []

@@ -1,0 +1,44 @@
+"""Run an agent that a test defines, with the real loop, hooks and client."""
+
+import asyncio
+
+from apps.llm.client import close_clients
+from apps.runtime.agent import Agent
+from apps.runtime.context import RunContext
+from apps.runtime.hooks.standard import STANDARD_HOOKS
+
+
+class Screen:
+    def __init__(self):
+        self.said = ""
+        self.steps = []
+
+    def text(self, delta):
+        self.said += delta
+
+    def end_paragraph(self):
+        pass
+
+    def thinking(self, delta):
+        pass
+
+    def step(self, **step):
+        self.steps.append(step)
+
+
+def agent(*tools, name="test", **options):
+    return Agent(name, prompts=("conduct",), tools=tools, **options)
+
+
+def context_for(user, **options):
+    return RunContext(**{"user_id": user.pk, "scope": "test", "output": Screen(), "hooks": STANDARD_HOOKS, **options})
+
+
+def finish(coroutine):
+    async def then_close():
+        try:
+            return await coroutine
+        finally:
+            await close_clients()
+
+    return asyncio.run(then_close())
