@@ -4,11 +4,13 @@ import asyncio
 import json
 import random
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
 import httpx2
 from django.conf import settings
+from pydantic_core import to_json
 
 from apps.core.breaker import Admission, Breaker
 from apps.llm.endpoints import Endpoint, ModelRole
@@ -75,17 +77,13 @@ async def _stream(endpoint: Endpoint, request: Request, assembler: ReplyAssemble
     import aiohttp
     import openai  # Slow to import, and most commands never call a model.
 
-    # Raw bytes, and messages in `extra_body`: the package's own typed objects would be most of a turn's CPU.
-    call = _client_for(endpoint).chat.completions.with_streaming_response.create(
-        model=endpoint.model, messages=[], stream=True, extra_body=request_body(request, endpoint.profile)
-    )
     now = asyncio.get_running_loop().time
     last_moment = now() + settings.GOGO_LLM_CALL_SECONDS
     try:
         # The package's timeout is reset by keep-alive comments, so a silent model could hold a run for ever.
         async with asyncio.timeout_at(min(last_moment, now() + settings.GOGO_LLM_SILENCE_SECONDS)) as deadline:
-            async with call as response:
-                async for payloads in _data_lines(response.iter_bytes()):
+            async with aclosing(await _send(endpoint, request)) as response:
+                async for payloads in _data_lines(response.aiter_bytes()):
                     if b"[DONE]" in payloads:
                         last_moment = now() + LINGER_SECONDS
                     if _take(payloads, assembler, endpoint) or assembler.finish_reason:
@@ -99,6 +97,19 @@ async def _stream(endpoint: Endpoint, request: Request, assembler: ReplyAssemble
         if not assembler.finish_reason:
             failure = Failure.TIMED_OUT if deadline.expired() else Failure.CUT
             raise ProviderError(failure, type(error).__name__) from None
+
+
+async def _send(endpoint: Endpoint, request: Request) -> httpx2.Response:
+    """Bytes both ways: the package's typed objects and its encoder would be most of a turn's CPU."""
+    body = {"model": endpoint.model, "stream": True, **request_body(request, endpoint.profile)}
+    return await _client_for(endpoint).post(
+        "/chat/completions",
+        content=to_json(body),
+        cast_to=httpx2.Response,
+        stream=True,
+        # Only the endpoint's key, and never one from OPENAI_ADMIN_KEY.
+        options={"security": {"bearer_auth": True}},
+    )
 
 
 async def _data_lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:

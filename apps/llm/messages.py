@@ -84,13 +84,15 @@ def is_object(text: str) -> bool:
 
 def estimate_tokens(text: str) -> int:
     """About one for each Chinese character and for each three others. It errs on the high side."""
-    wide = (len(text.encode(errors="replace")) - len(text)) // 2
+    wide = 0 if text.isascii() else (len(text.encode(errors="replace")) - len(text)) // 2
     return wide + (len(text) - wide) // 3 + 1
 
 
 def message_tokens(message: Message) -> int:
-    arguments = (call["function"]["arguments"] for call in message.get("tool_calls", ()))
-    return 4 + sum(map(estimate_tokens, (message["content"], message.get("reasoning", ""), *arguments)))
+    tokens = 4 + estimate_tokens(message["content"]) + estimate_tokens(message.get("reasoning", ""))
+    for call in message.get("tool_calls", ()):
+        tokens += estimate_tokens(call["function"]["arguments"])
+    return tokens
 
 
 def request_tokens(request: Request) -> int:
