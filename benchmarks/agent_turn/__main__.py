@@ -5,12 +5,15 @@ import json
 import os
 import platform
 import random
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import count
 from pathlib import Path
+
+from tqdm import tqdm
 
 from benchmarks.agent_turn.installation import throwaway_installation
 from benchmarks.agent_turn.peers import PEERS, peer_python
@@ -61,7 +64,7 @@ def take_samples(workers: dict[str, subprocess.Popen[str]], *, warm_up: int, rep
     everything += [Series(name, 1, size) for name in TARGETS for size in (SHORT_HISTORY, LONG_HISTORY)]
     samples: Samples = {series: [] for series in everything}
     numbers, order = count(), random.Random(0)
-    for _round in range(warm_up + repeats):
+    for _round in tqdm(range(warm_up + repeats), unit="round", leave=False, disable=None):
         for series in order.sample(everything, len(everything)):
             worker = workers[series.contestant]
             case = Case(next(numbers), series.calls_per_reply, series.earlier_exchanges)
@@ -71,6 +74,8 @@ def take_samples(workers: dict[str, subprocess.Popen[str]], *, warm_up: int, rep
 
 
 def main() -> None:
+    # The storage servers would outlive a process that ended without unwinding.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     load_env_file()
     options = read_options()
     pythons = {name: peer_python(name, options.peers.resolve()) for name in PEERS}
