@@ -22,6 +22,7 @@ def _edit(*models: str) -> set[str]:
 # An administrator has every permission.
 PERMISSIONS: dict[str, set[str]] = {
     Role.APPROVER: _view("approvals.approval"),
-    Role.POLICY: _edit("policy.standard", "intents.intentrule", "places.city") | _view("accounts.grade"),
+    Role.POLICY: _edit("policy.standard", "intents.intentrule", "intents.example", "places.city")
+    | _view("accounts.grade", "intents.routedmessage"),
     Role.FINANCE: _view("orders.order", "bookings.booking", "bookings.moneyentry") | _edit("accounts.costcentre"),
 }

@@ -1,9 +1,16 @@
+from typing import Any
+
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from simple_history.models import HistoricalRecords
 
+from apps.conversations.models import Run
 from apps.intents.catalogue import Intent
 from apps.intents.patterns import validate_pattern
+from apps.llm.models import Embedded
+
+LONGEST_EXAMPLE = 300
 
 
 class IntentRule(models.Model):
@@ -35,3 +42,62 @@ class IntentRule(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Example(Embedded):
+    """A sentence and what it means. The classifier is fitted on these."""
+
+    text = models.CharField(_("sentence"), max_length=LONGEST_EXAMPLE, unique=True)
+    intent = models.CharField(_("intent"), max_length=50, choices=Intent)
+    # With the count of rows, this tells the worker that the classifier is out of date.
+    updated_at = models.DateTimeField(auto_now=True, db_index=True)
+    history = HistoricalRecords(excluded_fields=["embedding", "embedder", "updated_at"])
+
+    class Meta:
+        verbose_name = _("example")
+        verbose_name_plural = _("examples")
+        ordering = ["-id"]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not Example.objects.filter(pk=self.pk, text=self.text).exists():
+            self.embedding, self.embedder = None, ""
+        super().save(*args, **kwargs)
+
+
+class FittedClassifier(models.Model):
+    """What the worker last fitted, for every process to load. It can always be fitted again."""
+
+    embedder = models.CharField(max_length=200, unique=True)
+    examples_stamp = models.CharField(max_length=100)
+    arrays = models.BinaryField()
+    fitted_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return self.embedder
+
+
+class RoutedMessage(models.Model):
+    """How one message was understood."""
+
+    class Layer(models.TextChoices):
+        RULE = "rule", _("Rules")
+        VECTOR = "vector", _("Examples")
+        LLM = "llm", _("Model")
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="routing")
+    rewritten = models.TextField(_("rewritten as"), blank=True)
+    # Empty if every layer abstained.
+    layer = models.CharField(_("layer"), max_length=10, choices=Layer, blank=True)
+    intents = ArrayField(models.CharField(max_length=50), default=list)
+    # What a layer that abstained leaned towards, or what the user then chose.
+    guess = models.CharField(max_length=50, blank=True)
+    is_reviewed = models.BooleanField(default=False)
+    created_at = models.DateTimeField(_("time"), auto_now_add=True, db_index=True)
+
+    class Meta:
+        verbose_name = _("sentence to teach")
+        verbose_name_plural = _("sentences to teach")
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.run.text

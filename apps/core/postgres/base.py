@@ -11,7 +11,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
         After a restart they are all dead, and the pool's own check sleeps twice as long after each that it finds.
         """
-        pool: Any = self.pool
+        pool: Any = self.pool  # type: ignore[attr-defined]
         for _ in range(pool.max_size if pool else 0):
             connection = super().get_new_connection(conn_params)
             try:
