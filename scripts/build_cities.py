@@ -14,10 +14,12 @@ Sources:
   outside the mainland, and the check on mainland coordinates, which it replaces where they are wrong or missing.
 - pypinyin (MIT): romanised names.
 
-Two tables beside this script hold what the sources lack. They are model-written, and `size` is a judgement.
+Three tables beside this script hold what the sources lack. They are model-written, and `size` is a judgement.
 
 - cities_mainland.csv: corrections, where an empty cell keeps the default. A row also brings in a county-level city.
 - cities_outside_mainland.csv: Hong Kong, Macau, Taiwan and the cities abroad.
+- cities_aliases.csv: airport codes, and the airports, stations, districts and traditional spellings that mean a city.
+  A name that is also an everyday word (首都, 白云, 天府) is listed only with its 机场.
 """
 
 import csv
@@ -37,6 +39,8 @@ OUTPUT = SCRIPTS.parent / "apps" / "places" / "data" / "cities.csv"
 # Two sources may mark different spots of one city; a homonym is much further off.
 SAME_CITY_KM = 30
 EARTH_RADIUS_KM = 6371
+# pypinyin picks the wrong reading of a character in these.
+MISREAD = {"长治", "朝阳", "漯河", "昌都", "克孜勒苏"}
 
 # The English name, and GeoNames' code for the province. Hong Kong, Macau and Taiwan come from the other table.
 PROVINCES = {
@@ -209,6 +213,22 @@ def outside_row(city: dict[str, str], atlas: Atlas) -> Row:
     )
 
 
+def with_aliases(rows: list[Row]) -> list[Row]:
+    """Adds cities_aliases.csv, and the pinyin of mainland cities that English calls something else (Haerbin)."""
+    table = {entry["name"]: f"{entry['aliases']}|{entry['codes']}" for entry in read_table("cities_aliases.csv")}
+    if unused := set(table) - {row.name for row in rows}:
+        raise SystemExit(f"cities_aliases.csv names cities that do not exist: {sorted(unused)}")
+    taken = {spelling for row in rows for spelling in (row.name_en, *row.aliases.split("|"))}
+    completed = []
+    for row in rows:
+        aliases = [*row.aliases.split("|"), *table.get(row.name, "").split("|")]
+        pinyin = romanise(row.name).replace("'", "")
+        if row.country == "CN" and pinyin not in taken and row.name not in MISREAD:
+            aliases.append(pinyin)
+        completed.append(row._replace(aliases="|".join(filter(None, aliases))))
+    return completed
+
+
 def main() -> None:
     atlas = Atlas()
     corrections = {row["official_name"]: row for row in read_table("cities_mainland.csv")}
@@ -218,7 +238,7 @@ def main() -> None:
     rows = [mainland_row(province, name, corrections.get(name, {}), atlas) for province, name in divisions]
     rows += [outside_row(city, atlas) for city in read_table("cities_outside_mainland.csv")]
     with OUTPUT.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([Row._fields, *rows])
+        csv.writer(file, lineterminator="\n").writerows([Row._fields, *with_aliases(rows)])
     print(f"Wrote {len(rows)} cities to {OUTPUT}")
 
 

@@ -60,6 +60,8 @@ ROUTES = {
         *["从上海去北京", "上海到北京", "上海飞北京", "上海-北京", "上海 北京", "去北京，从上海出发", "上海出发，北京"],
         *["上海明天坐高铁去北京", "我在上海，要去北京", "去北京，周五回上海", "上海市至北京市", "上海-北京-上海"],
         *["上海虹桥机场到北京南站", "从上海回北京", "to Beijing from Shanghai", "SHANGHAI TO PEKING"],
+        *["虹桥到首都机场", "浦东国际机场飞大兴机场", "PVG-PEK", "SHA PEK", "shang hai to bei jing", "從虹橋飛北京"],
+        *["Shanghai (PVG) to Beijing Capital International Airport", "上海浦东到北京首都", "从上海市区去北京"],
         *["I'm in Shanghai and need to be in Beijing", "Shanghai Hongqiao Airport to Beijing South Railway Station"],
     ],
     (None, "北京"): [
@@ -75,6 +77,11 @@ ROUTES = {
     ],
     ("上海", None): ["从上海出发", "周五回上海", "back to Shanghai on Friday"],
     (None, "上海"): ["上海南京路", "我在上海开会", "hotel near Nanjing Road in Shanghai"],
+    ("深圳", "成都"): ["宝安到双流", "宝安区去天府机场", "SZX to CTU", "Bao'an to Chengdu Tianfu"],
+    ("武汉", "西安"): ["汉口站到咸阳机场", "武汉汉口到西安北", "wu han to xi an", "武漢到西安"],
+    ("伦敦", "东京"): ["Heathrow to Narita", "London Heathrow to Tokyo Haneda", "LHR to NRT"],
+    (None, "呼和浩特"): ["huhehaote", "hu he hao te", "Hohhot"],
+    (None, "纽约"): ["JFK", "nyc"],
     (None, "大同"): ["大同"],
     (None, "日照"): ["日照", "下周日照出差"],
     (None, "南京"): ["去南京路演", "去江苏南京参加山东营销会议"],
@@ -89,6 +96,7 @@ ROUTES = {
     ("海口", "三亚"): ["明天晚上海口出发去三亚"],
     (None, None): [
         *["南京路", "北京东路", "大同小异", "来宾名单", "朝阳区", "三明治", "阿里的同事", "北京时间", "山东营销会议"],
+        *["jfk", "CAN I GO", "SHA-256", "talk to Li Jiang", "蓝天白云", "首都", "天府之国", "虹桥路", "大兴土木"],
         *["nice to meet you", "I was reading", "talk to Ali", "interested in reading", "a comparison", "Parisian"],
     ],
 }

@@ -6,14 +6,13 @@ from datetime import date
 from enum import IntEnum
 
 from .day_phrases import RANGE_LINK, DayPhrase, find_day_phrases
-from .days import CalendarDay, Day, DayOfMonth, Period, Weekday, add_days
+from .days import CalendarDay, Day, DayOfMonth, Later, Period, Weekday, add_days
 from .numerals import CARDINAL, NUMBER, NUMBER_START, to_int
 from .text import CLAUSE_MARKS, CONTEXT, DATE, Span, ending, mask, preceded_by, words
 
 # 回 and 返 as "go back", and not as in 回访, 返修 or 往返.
 GO_BACK = "(?<![来往退撤收巡召驳])(?:回(?![访复顾款收答应馈购避头族])|返(?![修工利现]))"
 
-_HALF_A_YEAR = 183
 _IN_CLAUSE = f"[^{CLAUSE_MARKS}]"
 _MOVED_TO = "(?:改|调整?|换|推迟|推|提前|挪)[到成为至在]"
 _RETURN_LABEL = "(?:[返回]程|返回|结束|退房|离店)(?:日期|时间|日)?[是为在定:]{0,2}"
@@ -24,7 +23,7 @@ _RETURN_BEFORE = ending(
     + ":?|"
     # A "return ticket to Beijing" is a round trip, and its date is the day out.
     + words("back|home|return(?:s|ing)?(?! (?:ticket|trip|flight)s? (?:to|from))")
-    + "(?::? (?:on|by|is|the|of|date|flight|train|late|early|morning|afternoon|evening"
+    + "(?::? (?:on|by|is|to|the|of|date|flight|train|late|early|morning|afternoon|evening"
     + "|(?:to|from|in)(?: (?!leav|depart|start|and )[a-z']{1,15}){1,3})){0,4}:?"
 )
 _RETURN_AFTER = re.compile(
@@ -36,6 +35,11 @@ _RANGE_BEFORE = ending(RANGE_LINK)
 _LISTED = re.compile(" ?(?:和|、|and) ?")
 _LEAVING_AFTER = re.compile(" ?离开")
 _MOVED_BEFORE = ending(_MOVED_TO)
+_MOVE_EN = re.compile(words("move|postpone|reschedule|push|shift"))
+_EVENT_BEFORE = ending(
+    "(?:会议?|展|培训|活动|论坛)(?:时间|日期)?(?:是|定?在)|"
+    + words("(?:conference|meeting|expo|fair|training|event) (?:is|runs)(?: on| from)?")
+)
 _DEPARTURE_BEFORE = ending(
     "(?:出发|开始|入住|去程)(?:日期|时间)?[是为:]{0,2}|从|"
     + words("from|leav(?:e|ing)|depart(?:s|ing|ure)?|start(?:s|ing)?|check(?:ing)?[- ]?in|fly(?:ing)?|go(?:ing)?")
@@ -47,17 +51,31 @@ _APPOSITION = re.compile(r"| ?\(")
 
 _LENGTH = re.compile(
     f"{NUMBER_START}(?<![0-9]-)(?<![每前近过元块/])(?P<count>{NUMBER}) ?"
-    "(?P<unit>天(?![津气])|日|个?晚上?|夜|宿|周(?!年)|个?(?:星期|礼拜))(?![之以]?[前内](?!往)|多少|[0-9]{3})|"
+    "(?P<unit>天(?![津气])(?!(?<=[7七]天)(?:酒店|连锁))|日|个?晚上?|夜|宿|周(?!年)|个?(?:星期|礼拜))"
+    "(?![之以]?[前内](?!往)|多少|[0-9]{3})|"
     + words(
-        f"(?<![0-9][-.])(?<!within )(?<!last )(?<!past )(?P<count_en>[0-9]{{1,2}}|{CARDINAL}|(?<=for )a|(?<=stay )a)"
+        "(?<![0-9][-.])(?<!within )(?<!last )(?<!past )"
+        f"(?P<count_en>[0-9]{{1,2}}|{CARDINAL}|(?<=for )a|(?<=stay )a|a couple of)"
         "[- ](?P<unit_en>day|night|week)s?(?! (?:before|ahead|in advance|ago))"
     )
 )
 _SAME_DAY = re.compile(
     "当[天日晚](?:就|晚上)?(?:往返|来回|返回|返程|回来|回(?!访))|半天|"
-    + words("(?:the )?same[- ]day|day[- ]trip|for the day")
+    "(?:下午|晚上|傍晚)[就再]?(?:回来|返回|返程|回(?![\u4e00-\u9fff]))|"
+    + words("(?:the )?same[- ]day|day[- ](?:trip|return)|for the day|there and back in (?:a|one) day")
+    + "|"
+    + words("(?:back|return(?:ing)?) (?:in the|that|the same) (?:afternoon|evening|night)")
 )
-_OVERNIGHT = re.compile(words("overnight(?! (?:train|flight))"))
+_FIXED_LENGTHS = {
+    _SAME_DAY: 0,
+    re.compile(words("overnight(?! (?:train|flight))")): 1,
+    re.compile(words("for a fortnight")): 13,
+    re.compile("半个月(?![之以]?[前后内])"): 14,
+}
+_WHOLE_WEEK = re.compile(
+    "一?整个?(?:周|星期|礼拜)|全周|整个(?=[下本这])|"
+    + words("(?:all|whole|entire)(?: of)?(?= (?:next|this|(?:the )?week))")
+)
 _INTRODUCES_LENGTH = ending("为期|的|" + words("an?|the"))
 
 
@@ -65,9 +83,11 @@ class _Role(IntEnum):
     """Of the days that are no return, the one with the highest role starts the trip."""
 
     RETURN = 0
-    MENTIONED = 1
-    DEPARTURE = 2
-    MOVED_TO = 3
+    RANGE_END = 1  # The return, if no day is called one.
+    EVENT = 2  # 展会是18号, which the traveller may arrive before.
+    MENTIONED = 3
+    DEPARTURE = 4
+    MOVED_TO = 5
 
 
 @dataclass(frozen=True)
@@ -81,18 +101,36 @@ def read_dates(text: str, today: date) -> Dates:
     found = find_day_phrases(text)
     phrases = _merge_appositions(text, [phrase for phrase in found if not isinstance(phrase.day, Period)], today)
     periods = [phrase.day for phrase in found if isinstance(phrase.day, Period)]
+    if found and isinstance(found[0].day, Period) and all(isinstance(phrase.day, Later) for phrase in phrases):
+        phrases = []  # 下周去，第二天回 counts from a day that was not said.
     spans = [Span(p.start, p.end, bool(_ATTRIBUTIVE.match(text, p.end))) for p in found]
     nights, length_spans = _read_length(mask(text, spans, DATE))
 
-    days = [(_role(text, phrases, index), phrase.day) for index, phrase in enumerate(phrases)]
-    outward = max((entry for entry in days if entry[0] != _Role.RETURN), key=lambda entry: entry[0], default=None)
-    back = next((day for role, day in days if role == _Role.RETURN), None)
-    start = _within(_with_year_of(outward[1], back), periods).resolve(today, today) if outward else None
-    if back is not None:
-        end = _resolve_return(back, today, start) if start else _within(back, periods).resolve(today, today)
+    days = [(_role(text, phrases, index), phrase) for index, phrase in enumerate(phrases)]
+    outward = _outward([(role, phrase) for role, phrase in days if role > _Role.RANGE_END])
+    returns = [(role, phrase.day) for role, phrase in days if role <= _Role.RANGE_END]
+    back = min(returns, key=lambda entry: entry[0])[1] if returns else None
+    start = _within(_with_year_of(outward, back), periods).resolve(today, today) if outward else None
+    if not days:
+        start, end = _whole_week(text, periods, today)
+        length_spans += [Span(*match.span()) for match in _WHOLE_WEEK.finditer(text) if start]
+    elif back is not None:
+        end = back.resolve(today, start) if start else _within(back, periods).resolve(today, today)
     else:
         end = add_days(start, nights) if start and nights is not None else None
     return Dates(start, end, spans + length_spans)
+
+
+def _outward(days: list[tuple[_Role, DayPhrase]]) -> Day | None:
+    if not days:
+        return None
+    role, phrase = max(days, key=lambda entry: entry[0])
+    exact = next((other.day for other_role, other in days if other_role == role and not other.loose), None)
+    if not phrase.loose or exact is None:
+        return phrase.day
+    if isinstance(phrase.day, CalendarDay):
+        return _within(exact, [Period(month=phrase.day.month)])
+    return _within(exact, [Period(months=phrase.day.months)]) if isinstance(phrase.day, DayOfMonth) else exact
 
 
 def _merge_appositions(text: str, phrases: list[DayPhrase], today: date) -> list[DayPhrase]:
@@ -133,7 +171,7 @@ def _role(text: str, phrases: list[DayPhrase], index: int) -> _Role:
 
     if preceded_by(_RETURN_BEFORE, text, phrase.start, lower) or _RETURN_AFTER.match(text, phrase.end, upper):
         return _Role.RETURN
-    if preceded_by(_MOVED_BEFORE, text, phrase.start, lower):
+    if preceded_by(_MOVED_BEFORE, text, phrase.start, lower) or _is_moved_to(text, phrases, index):
         return _Role.MOVED_TO
     if index and (
         preceded_by(_RANGE_BEFORE, text, phrase.start, lower)
@@ -141,10 +179,19 @@ def _role(text: str, phrases: list[DayPhrase], index: int) -> _Role:
         or (text[lower : phrase.start] == " " and isinstance(phrase.day, CalendarDay))
         or _LEAVING_AFTER.match(text, phrase.end)
     ):
-        return _Role.RETURN
+        return _Role.RANGE_END
+    if preceded_by(_EVENT_BEFORE, text, phrase.start, lower):
+        return _Role.EVENT
     if preceded_by(_DEPARTURE_BEFORE, text, phrase.start, lower) or _DEPARTURE_AFTER.match(text, phrase.end, upper):
         return _Role.DEPARTURE
     return _Role.MENTIONED
+
+
+def _is_moved_to(text: str, phrases: list[DayPhrase], index: int) -> bool:
+    """In "move it from Thursday to Friday" the first "to" brings the new day; a second one would end a range."""
+    start = phrases[index].start
+    follows_to = text.endswith(" to ", 0, start) and not (index and text.endswith(" to ", 0, phrases[index - 1].start))
+    return follows_to and bool(_MOVE_EN.search(text, max(0, start - 2 * CONTEXT), start))
 
 
 def _within(day: Day, periods: list[Period]) -> Day:
@@ -153,7 +200,7 @@ def _within(day: Day, periods: list[Period]) -> Day:
         if isinstance(day, Weekday) and day.weeks is None:
             day = replace(day, weeks=period.weeks)
         elif isinstance(day, DayOfMonth) and day.months is None:
-            day = replace(day, months=period.months)
+            day = CalendarDay(period.month, day.day) if period.month else replace(day, months=period.months)
     return day
 
 
@@ -164,14 +211,12 @@ def _with_year_of(day: Day, back: Day | None) -> Day:
     return replace(day, year=back.year - (day.month - back.month > 6)) if back.year else day
 
 
-def _resolve_return(day: Day, today: date, start: date) -> date | None:
-    if isinstance(day, CalendarDay) and day.year is None and day.years is None:
-        # Shortly before the start is a slip for the form to refuse; long before it is the turn of the year.
-        same_year = replace(day, year=start.year).resolve(today, start)
-        if same_year and (start - same_year).days < _HALF_A_YEAR:
-            return same_year
-        return replace(day, year=start.year + (day.month < start.month)).resolve(today, start)
-    return day.resolve(today, start)
+def _whole_week(text: str, periods: list[Period], today: date) -> tuple[date | None, date | None]:
+    """下周一整周 and "all next week" are its working days. A week alone names no day."""
+    weeks = next((period.weeks for period in periods if period.weeks is not None), None)
+    if weeks is None or not _WHOLE_WEEK.search(text):
+        return None, None
+    return Weekday(0, weeks).resolve(today, today), Weekday(4, weeks).resolve(today, today)
 
 
 def _read_length(text: str) -> tuple[int | None, list[Span]]:
@@ -185,8 +230,7 @@ def _read_length(text: str) -> tuple[int | None, list[Span]]:
             lengths.append((match, 7 * count - 1))
         else:
             lengths.append((match, count))
-    lengths += [(match, 0) for match in _SAME_DAY.finditer(text)]
-    lengths += [(match, 1) for match in _OVERNIGHT.finditer(text)]
+    lengths += [(match, nights) for pattern, nights in _FIXED_LENGTHS.items() for match in pattern.finditer(text)]
     spans = [Span(match.start(), match.end(), _describes_purpose(text, match)) for match, _ in lengths]
     return next((nights for _, nights in lengths if nights >= 0), None), spans
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from .days import LAST_DAY, CalendarDay, Day, DayOfMonth, FromToday, Later, Period, Weekday
+from .days import LAST_DAY, CalendarDay, Day, DayOfMonth, FromToday, Later, Offset, Period, Weekday
+from .holidays import FIXED_HOLIDAYS, LUNAR_HOLIDAY
 from .numerals import CARDINAL, NUMBER, NUMBER_START, ORDINAL, UNIT, to_int
 from .text import ending, preceded_by, words
 
@@ -18,7 +19,7 @@ TIME_OF_DAY = (
     + f"|(?:(?:{_PART_OF_DAY})?{_CLOCK}|{_PART_OF_DAY})(?:左右|[之以]?[前后](?!往))?"
 )
 
-_NEAR_DAYS = {"大前": -3, "前": -2, "昨": -1, "今": 0, "明": 1, "后": 2, "大后": 3}
+_NEAR_DAYS = {"大前": -3, "前": -2, "昨": -1, "今": 0, "明": 1, "后": 2, "大后": 3, "大大后": 4}
 _NEAR_DAYS_EN = {
     "day before yesterday": -2,
     "yesterday": -1,
@@ -29,6 +30,8 @@ _NEAR_DAYS_EN = {
     "this afternoon": 0,
     "this evening": 0,
     "tomorrow": 1,
+    "tmrw": 1,
+    "tmr": 1,
     "day after tomorrow": 2,
 }
 _SHIFTS = {"上上": -2, "上": -1, "本": 0, "这": 0, "下": 1, "下下": 2, "last": -1, "this": 0, "next": 1}
@@ -41,16 +44,21 @@ _SHIFT = "(?P<shift>(?<![一线])下下?|(?<![早晚马线])上上?|本|这)一?
 _WEEK = "(?:周|星期|礼拜)"
 # 下周三亚, 下周天气 and 下周一起去 name no weekday.
 _WEEKDAY = (
-    "(?P<weekday>一(?!起(?!飞)|[共定直趟个次])|二|三(?!亚(?!特)|门峡)|四(?![川平])|五|六(?!盘水|安(?!排))"
+    "(?P<weekday>一(?!起(?!飞)|[共定直趟个次整])|二|三(?!亚(?!特)|门峡)|四(?![川平])|五|六(?!盘水|安(?!排))"
     "|日(?![本照程]|内瓦|喀则)|天(?![津气水])|[1-7](?![0-9]?[月号日]|[./][0-9]|[0-9](?![0-9]?[点:])))"
     "(?!天(?![津气水门]))"
 )
 _YEAR = "(?:(?P<year>(?:19|20)[0-9]{2}|二[〇零][〇零一二三四五六七八九]{2}|[2-9][0-9]) ?年|(?P<years>[去今明后])年) ?"
 _FULL_YEAR = "(?P<year>(?:19|20)[0-9]{2})"
 _DAY = f"(?P<day>{NUMBER})"
-_DAY_OF_NAMED_MONTH = f"(?:的? ?{_DAY}(?: ?(?:号|日(?![本照]))|(?!{UNIT}))|[底末])"
+# 月底盘点 is a kind of work, done on whichever day.
+_NO_ROUTINE = "(?!总结|盘点|结[账算]|例会|冲刺)"
+_MONTH_EDGE = f"(?:(?P<first>初(?![步审一二三四五六七八九十]))|[底末]|的?最后一天){_NO_ROUTINE}"
+_DAY_OF_NAMED_MONTH = f"(?:的? ?{_DAY}(?: ?(?:号|日(?![本照]))|(?!{UNIT}))|份?{_MONTH_EDGE})"
 _DAY_MARK = " ?(?:号(?![线楼门馆口厅房车位院桌店]|航站|方案|选项|会议室)|日(?![游内本照]|[之以]?后))"
 _MONTH_NUMBER = "(?P<month>1[0-2]|0?[1-9])"
+_DASHED_DAY = f"{_MONTH_NUMBER}-(?P<day>[0-3]?[0-9])"
+_SLASH_YEAR = f"(?:/{_FULL_YEAR})?"
 _NO_QUANTITY = f"(?![0-9]|[./][0-9]|{UNIT}|{RANGE_LINK}[0-9.]{{1,6}}(?![0-9.]){UNIT})"
 
 _WEEKDAY_EN = (
@@ -66,6 +74,8 @@ _DAY_EN = f"(?P<day>{ORDINAL}|[0-9]{{1,2}})"
 _YEAR_EN = f"(?:,? {_FULL_YEAR}(?!{UNIT})| (?P<years>last|this|next) year)?"
 _SHIFT_EN = "(?P<shift>last|this|next)"
 _WEEK_EN = f"(?:{_SHIFT_EN} week|(?:the )?(?P<after_next>week after next))"
+_WHICH_MONTH_EN = f"(?:(?:the )?(?P<after_next>month after next)|(?:the|{_SHIFT_EN}) month)"
+_EDGE_EN = "(?:end|last day|(?P<first>beginning|start|first day)) of"
 _COUNT_EN = f"(?P<count>[0-9]{{1,2}}|{CARDINAL}|an?) (?P<unit>day|week)s?"
 _OTHER_DAY_EN = f"(?:{RANGE_LINK}| and )(?:the )?[0-9]{{1,2}}(?:st|nd|rd|th)?"
 # "The 3rd" is a date, and "the 3rd floor" is not.
@@ -75,6 +85,7 @@ _NO_NOUN = (
 )
 
 Fields = dict[str, str]
+Reader = Callable[[Fields], Day]
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,8 @@ class DayPhrase:
     start: int
     end: int
     day: Day
+    # 月底 and 国庆 give way to an exact day in the same message: 下月初去，3号出发.
+    loose: bool = False
 
 
 def _shift(fields: Fields) -> int | None:
@@ -89,7 +102,7 @@ def _shift(fields: Fields) -> int | None:
 
 
 def _day_number(fields: Fields) -> int:
-    return to_int(fields["day"]) if "day" in fields else LAST_DAY
+    return to_int(fields["day"]) if "day" in fields else 1 if "first" in fields else LAST_DAY
 
 
 def _weekday(fields: Fields) -> Day:
@@ -101,46 +114,68 @@ def _day_of_month(fields: Fields) -> Day:
     return DayOfMonth(_day_number(fields), _shift(fields))
 
 
-def _calendar_day(fields: Fields) -> Day:
+def _month_number(fields: Fields) -> int:
     name = fields["month"]
-    month = _MONTHS.index(name[:3]) + 1 if name[:3] in _MONTHS else to_int(name)
+    return _MONTHS.index(name[:3]) + 1 if name[:3] in _MONTHS else to_int(name)
+
+
+def _named_month(fields: Fields) -> Day:
+    return Period(month=_month_number(fields))
+
+
+def _calendar_day(fields: Fields) -> Day:
     year = to_int(fields["year"]) if "year" in fields else None
     if year is not None and year < 100:
         year += 2000
-    return CalendarDay(month, _day_number(fields), year, (_YEAR_SHIFTS | _SHIFTS).get(fields.get("years", "")))
+    years = (_YEAR_SHIFTS | _SHIFTS).get(fields.get("years", ""))
+    return CalendarDay(_month_number(fields), _day_number(fields), year, years)
 
 
 def _day_count(fields: Fields) -> int:
     return to_int(fields["count"]) * (1 if fields["unit"] in ("天", "日", "day") else 7)
 
 
-_READERS: list[tuple[str, Callable[[Fields], Day]]] = [
+_READERS: list[tuple[str, Reader]] = [
     (
-        "(?P<near>大[前后]|(?<![目之以提当])前(?=天)|(?<![然之以最])后(?=天)|[昨今明])(?:[天日]|[早晚]上?)",
+        "(?P<near>大前|大?大后|(?<![目之以提当])前(?=天)|(?<![然之以最])后(?=天)|[昨今明])(?:[天日]|儿个?|[早晚]上?)",
         lambda fields: FromToday(_NEAR_DAYS[fields["near"]]),
     ),
+    # 未来三天 and 明后两天 are the first day, and then a length of stay.
+    (f"今明(?=两天)|(?:未来|接下来)(?={NUMBER}(?:天|个?{_WEEK}))", lambda _: FromToday(0)),
+    ("明后(?=两天)", lambda _: FromToday(1)),
+    ("明后天", lambda _: Period()),
     ("第[二2]天|次日|隔天", lambda _: Later(1)),
     (
         f"{NUMBER_START}(?P<count>{NUMBER}) ?(?P<unit>[天日]|个?{_WEEK})[之以]?后",
         lambda fields: Later(_day_count(fields)),
     ),
     (f"(?:{_SHIFT}{_WEEK}的?{_WEEK}?|(?<![每两])(?<!每个){_WEEK}){_WEEKDAY}", _weekday),
-    (f"(?:{_YEAR}|{NUMBER_START})(?P<month>{NUMBER}) ?月份?{_DAY_OF_NAMED_MONTH}", _calendar_day),
-    (f"{_SHIFT}月(?:月(?=[底末]))?{_DAY_OF_NAMED_MONTH}", _day_of_month),
-    ("月[底末]", _day_of_month),
+    (f"(?:{_YEAR}|{NUMBER_START})(?P<month>{NUMBER}) ?月份?(?:月(?=[初底末]))?{_DAY_OF_NAMED_MONTH}", _calendar_day),
+    (f"{_SHIFT}月(?:的?月(?=[初底末]))?{_DAY_OF_NAMED_MONTH}", _day_of_month),
+    (f"(?<!每)(?<!每个)月{_MONTH_EDGE}", _day_of_month),
     (f"{NUMBER_START}{_DAY}(?:{_DAY_MARK}|(?=(?:{RANGE_LINK}|、){NUMBER}{_DAY_MARK}))", _day_of_month),
-    (f"{_SHIFT}{_WEEK}末?(?![报会年])", lambda fields: Period(weeks=_shift(fields))),
-    (f"{_SHIFT}月(?:[初中](?![山卫])|[上中下]旬)?", lambda fields: Period(months=_shift(fields))),
-    (f"周末|月初|(?:{_YEAR}|{NUMBER_START}){NUMBER}月份?(?:初|[上中下]旬)?", lambda _: Period()),
+    (f"{_SHIFT}{_WEEK}(?:周?末)?(?![报会年])", lambda fields: Period(weeks=_shift(fields))),
+    (f"{_SHIFT}月(?:[上中下]旬|中(?![山卫]))?", lambda fields: Period(months=_shift(fields))),
+    (f"(?:{_YEAR}|{NUMBER_START})(?P<month>{NUMBER})月份?(?:[上中下]旬)?", _named_month),
+    (f"周末|年[初底末]{_NO_ROUTINE}|{LUNAR_HOLIDAY}", lambda _: Period()),
     (f"(?<![0-9a-z]){_FULL_YEAR}[-/.](?P<month>[0-9]{{1,2}})[-/.](?P<day>[0-9]{{1,2}})(?![0-9])[日号]?", _calendar_day),
     (f"(?<![0-9a-z/]){_MONTH_NUMBER}/(?P<day>[0-9]{{1,2}})/{_FULL_YEAR}(?![0-9])", _calendar_day),
     (f"(?<![0-9a-z/])(?<![0-9][.:]){_MONTH_NUMBER}[./](?P<day>[0-3]?[0-9])(?:[日号]|{_NO_QUANTITY})", _calendar_day),
+    # The day comes first only where it cannot be a month.
+    (f"(?<![0-9a-z/.])(?!24/7)(?P<day>1[3-9]|2[0-9]|3[01])/{_MONTH_NUMBER}{_SLASH_YEAR}{_NO_QUANTITY}", _calendar_day),
     (f"(?<![0-9a-z:-])(?P<month>0[1-9])-(?P<day>[0-3][0-9]){_NO_QUANTITY}", _calendar_day),
+    # 3-15 alone may be a range of numbers, but not in 3-15到3-18.
+    (f"(?<![0-9a-z:-]){_DASHED_DAY}(?= ?(?:到|至|to) ?[0-9]{{1,2}}-[0-9]{{1,2}}{_NO_QUANTITY})", _calendar_day),
+    (f"(?:(?<=[0-9][到至])|(?<=[0-9] to )){_DASHED_DAY}{_NO_QUANTITY}", _calendar_day),
+    ("(?<![0-9a-z号#-])(?P<year>20[0-9]{2})(?P<month>0[1-9]|1[0-2])(?P<day>[0-3][0-9])(?![0-9a-z])", _calendar_day),
+]
+_READERS_EN: list[tuple[str, Reader]] = [
+    (words(f"(?:the )?(?:next|coming)(?= (?:[0-9]{{1,2}}|{CARDINAL}) days)"), lambda _: FromToday(0)),
     (words(f"(?:the )?(?P<near>{'|'.join(_NEAR_DAYS_EN)})"), lambda fields: FromToday(_NEAR_DAYS_EN[fields["near"]])),
     (words("(?:the )?(?:next|following) (?:day|morning)|the day after"), lambda _: Later(1)),
-    (words(f"in {_COUNT_EN}(?:'? time)?"), lambda fields: Later(_day_count(fields))),
+    (words(f"(?<!and back )in {_COUNT_EN}(?:'? time)?"), lambda fields: Later(_day_count(fields))),
     (words(f"{_COUNT_EN} later"), lambda fields: Later(_day_count(fields))),
-    (words(f"{_COUNT_EN} from (?:now|today)"), lambda fields: FromToday(_day_count(fields))),
+    (words(f"(?<!for ){_COUNT_EN} from (?:now|today)"), lambda fields: FromToday(_day_count(fields))),
     (words(f"{_COUNT_EN} ago"), lambda fields: FromToday(-_day_count(fields))),
     # Unlike 本周一, "this Monday" looks forward even when this week's has gone.
     (words(f"(?:(?P<shift>last|next) |(?:this |the )?(?:coming |following )?){_WEEKDAY_EN}"), _weekday),
@@ -151,14 +186,31 @@ _READERS: list[tuple[str, Callable[[Fields], Day]]] = [
     (words(f"{_MONTH_EN}\\.? {_DAY_EN}(?={_OTHER_DAY_EN},? {_FULL_YEAR})"), _calendar_day),
     (words(f"(?:the )?(?<![0-9][.:]){_DAY_EN} ?(?:of )?{_MONTH_EN}{_YEAR_EN}"), _calendar_day),
     (words(f"(?:the )?{_DAY_EN}(?={_OTHER_DAY_EN} (?:of )?{_MONTH_EN}{_YEAR_EN}(?![a-z]))"), _calendar_day),
-    (words(f"(?:the )?(?:end of|{_DAY_EN} (?:of )?) ?(?:the|{_SHIFT_EN}) month"), _day_of_month),
-    (words(f"(?:the )?end of {_MONTH_EN}"), _calendar_day),
+    (words(f"(?:the )?(?:{_EDGE_EN}|{_DAY_EN}(?: of)?) {_WHICH_MONTH_EN}"), _day_of_month),
+    (words(f"(?:the )?{_DAY_EN}(?={_OTHER_DAY_EN} (?:of )?{_WHICH_MONTH_EN})"), _day_of_month),
+    (words(f"(?:the )?{_EDGE_EN} month|month[- ]end(?! (?:clos|report|review))"), _day_of_month),
+    (words(f"(?:the )?{_EDGE_EN} {_MONTH_EN}{_YEAR_EN}"), _calendar_day),
+    (words(f"(?:the )?(?P<day>[0-9]{{1,2}})(?={RANGE_LINK}[0-9]{{1,2}}(?:st|nd|rd|th){_NO_NOUN})"), _day_of_month),
     (words("(?:the )?(?P<day>[0-9]{1,2})(?:st|nd|rd|th)") + _NO_NOUN, _day_of_month),
     (words(_WEEK_EN), lambda fields: Period(weeks=_shift(fields))),
-    (words(f"{_SHIFT_EN} month"), lambda fields: Period(months=_shift(fields))),
-    (words(f"(?:last|this|next|the) weekend|in {_MONTH_EN}(?!\\.? ?[0-9])"), lambda _: Period()),
+    (words(f"(?!the month(?! after)){_WHICH_MONTH_EN}"), lambda fields: Period(months=_shift(fields))),
+    (words(f"(?:in|early|mid|late)[ -]{_MONTH_EN}(?!\\.? ?[0-9])"), _named_month),
+    (words("(?:last|this|next|the) weekend"), lambda _: Period()),
 ]
 _PATTERNS = [(re.compile(pattern), reader) for pattern, reader in _READERS]
+_PATTERNS_EN = [(re.compile(pattern), reader) for pattern, reader in _READERS_EN]
+_ENGLISH = re.compile("[a-z]{2}")
+
+_HOLIDAY = re.compile(f"(?:{_YEAR}的?)?(?P<name>{'|'.join(FIXED_HOLIDAYS.values())})")
+_HOLIDAY_NAMES = {day: re.compile(name) for day, name in FIXED_HOLIDAYS.items()}
+_HOLIDAY_YEAR_EN = re.compile(_YEAR_EN)
+# 国庆期间 and "after Christmas" name no day.
+_AROUND_AFTER = re.compile(
+    "(?:假期|小?长假|黄金周)?(?:期间|前后|[之以过]?[前后](?![往天]))|假期|小?长假|黄金周| (?:holiday|break|week)s?"
+)
+_AROUND_BEFORE = ending("过完|过了|" + words("(?:before|after|around|over|during)(?: the)?"))
+_OFFSET_AFTER = re.compile("的?之?(?:(?P<before>前)|后)的?一天")
+_OFFSET_BEFORE = ending(words(f"(?:the day|{_COUNT_EN}) (?:(?P<before>before)|after|from)"))
 
 # Before a bare number, these show it to be a price, a score or a time.
 _NO_DATE_FOLLOWS = ending(
@@ -179,18 +231,47 @@ _TIME_SUFFIX = re.compile(f"(?:t[0-9:]{{5,8}}| night(?![a-z])|(?: ?(?:{TIME_OF_D
 
 def find_day_phrases(text: str) -> list[DayPhrase]:
     """In order and without overlaps; of two that start together, the longer. A phrase includes its time of day."""
-    found = [
-        DayPhrase(match.start(), match.end(), reader(_fields(match)))
-        for pattern, reader in _PATTERNS
-        for match in pattern.finditer(text)
-    ]
+    patterns = _PATTERNS + _PATTERNS_EN if _ENGLISH.search(text) else _PATTERNS
+    found = [_phrase(match, reader) for pattern, reader in patterns for match in pattern.finditer(text)]
+    found += [_holiday(text, match) for match in _HOLIDAY.finditer(text)]
+    found += [offset for phrase in found if (offset := _offset(text, phrase))]
     found += [tail for phrase in found if (tail := _range_tail(text, phrase))]
     phrases: list[DayPhrase] = []
     for phrase in sorted(found, key=lambda phrase: (phrase.start, -phrase.end, not _has_year(phrase.day))):
         if (not phrases or phrase.start >= phrases[-1].end) and not _is_other_number(text, phrase):
             time = _TIME_SUFFIX.match(text, phrase.end)
-            phrases.append(DayPhrase(phrase.start, time.end() if time else phrase.end, phrase.day))
+            phrases.append(replace(phrase, end=time.end()) if time else phrase)
     return phrases
+
+
+def _phrase(match: re.Match[str], reader: Reader) -> DayPhrase:
+    fields = _fields(match)
+    day = reader(fields)
+    return DayPhrase(*match.span(), day, loose=isinstance(day, DayOfMonth | CalendarDay) and "day" not in fields)
+
+
+def _holiday(text: str, match: re.Match[str]) -> DayPhrase:
+    month, day = next(day for day, name in _HOLIDAY_NAMES.items() if name.match(text, match.start("name")))
+    year = _HOLIDAY_YEAR_EN.match(text, match.end()) or match
+    fields = {"month": str(month), "day": str(day)} | _fields(match) | _fields(year)
+    exact = DayPhrase(match.start(), year.end(), _calendar_day(fields), loose=True)
+    before, after = preceded_by(_AROUND_BEFORE, text, exact.start), _AROUND_AFTER.match(text, exact.end)
+    if (before or after) and not _offset(text, exact):
+        return DayPhrase((before or match).start(), (after or year).end(), Period())
+    return exact
+
+
+def _offset(text: str, base: DayPhrase) -> DayPhrase | None:
+    match = _OFFSET_AFTER.match(text, base.end) or preceded_by(_OFFSET_BEFORE, text, base.start)
+    if not match or isinstance(base.day, Period):
+        return None
+    fields = _fields(match)
+    # "For three days from Monday" starts on Monday.
+    if match[0].endswith("from ") and (fields.get("unit") != "week" or text.endswith("for ", 0, match.start())):
+        return None
+    days = _day_count(fields) if "count" in fields else 1
+    day = Offset(base.day, -days if "before" in fields else days)
+    return DayPhrase(min(base.start, match.start()), max(base.end, match.end()), day)
 
 
 def _fields(match: re.Match[str]) -> Fields:

@@ -62,7 +62,9 @@ class Weekday:
     def resolve(self, today: date, anchor: date) -> date | None:
         if self.weeks is None:
             return add_days(anchor, (self.weekday - anchor.weekday()) % 7)
-        return add_days(today, 7 * self.weeks + self.weekday - today.weekday())
+        day = add_days(today, 7 * self.weeks + self.weekday - today.weekday())
+        # In 下周五去，下周一回 the second "next" counts from the start.
+        return Weekday(self.weekday).resolve(today, anchor) if day and self.weeks > 0 and day < anchor else day
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,22 @@ class Period:
 
     weeks: int | None = None
     months: int | None = None
+    month: int | None = None
 
     def resolve(self, today: date, anchor: date) -> date | None:
         return None
 
 
-Day = FromToday | Later | Weekday | DayOfMonth | CalendarDay | Period
+@dataclass(frozen=True)
+class Offset:
+    """国庆前一天, "a week from Friday"."""
+
+    base: "Day"
+    days: int
+
+    def resolve(self, today: date, anchor: date) -> date | None:
+        day = self.base.resolve(today, anchor)
+        return day and add_days(day, self.days)
+
+
+Day = FromToday | Later | Weekday | DayOfMonth | CalendarDay | Period | Offset

@@ -33,6 +33,8 @@ def to_int(numeral: str) -> int:
     """The value of anything that the patterns above match, or of a year spelt digit by digit (二〇二七)."""
     if numeral[0].isdigit():
         return int(numeral.rstrip("stndrh"))
+    if numeral == "a couple of":
+        return 2
     if numeral.isascii():
         return sum(_ENGLISH[word] for word in numeral.replace("-", " ").split())
     tens, ten, units = numeral.partition("十")

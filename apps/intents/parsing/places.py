@@ -26,7 +26,12 @@ class _Role(Enum):
 _NEEDS_CUE = re.compile(
     "来宾|朝阳|三明|阿里|白银|安康|开封|长治|东方|合作|同仁|汉堡|万象|普洱|天门|海北|海东|海西|山南|河内|河源|四平|中卫|文昌|仙桃|玉树|吴忠"
     "|金昌|德里|里约|西贡|巴中|通化|[a-z]{2}|nice|reading|ali|bath|mobile|split|cork|derby|phoenix|orange|austin"
-    "|cologne|canton|jian|luan|yaan|yanan|aba|ili|aral|hami|charlotte|florence|victoria"
+    "|cologne|canton|jian|luan|yaan|yanan|aba|ili|aral|hami|charlotte|florence|victoria|大兴|张江|成田|羽田|顺德|曼哈顿|orly|xiaoshan"
+    # Airport codes that are words or common abbreviations.
+    "|can|sha|she|tao|inc|het|foc|sin|han|del|bom|ist|man|dub|mad|sea|ord|bos|las|mia|mel|cai|tsa|tpe|tsn|cts|ngo|doh"
+    "|ams|arn|dps|gmp|cdg|fra|ber|gru|atl|dca|pus"
+    # Pinyin in two words that could be a person: Li Jiang.
+    "|(?:an?|li|liu|yang|huang|zhang|zhao|wu|zhou|xu|ma|zhu|hu|he|lin|luo|gao|tang|han|wei|yu|lu|jiang|du) [a-z]+"
 )
 
 _TRANSPORT = "(?:[坐乘搭]坐?(?:高铁|飞机|火车|动车|大巴)|开车|自驾)"
@@ -71,6 +76,8 @@ _CUES_AFTER = [
     (_Role.TO, re.compile(" ?的?(?:出差|之行)| (?P<weak>(?:business )?trip)(?![a-z])")),
     (_Role.STAY, re.compile(f"{DATE}{{0,30}}的?(?:酒店|宾馆|住宿|天气)| (?P<weak>hotels?|weather)(?![a-z])")),
 ]
+_TICKET_HOME = re.compile("的(?:[机车]?票|航班|飞机|高铁|火车|动车)")
+_BETWEEN = ending(words("between"))
 _GOING_BACK = re.compile(f"{DATE}{{0,30}}{_TRANSPORT}?飞?{GO_BACK}| back to ")
 _ROUTE_LINK = re.compile(
     f" ?{DATE}{{0,30}}(?:出发|出差)?{_TRANSPORT}?(?:直?飞[往到]?|前?往|往返|[到至去赴→⇒>]|-{{1,2}}>?|=>|to) ?"
@@ -109,7 +116,7 @@ class _Mention:
 
 def read_places(text: str, original: str, gazetteer: Gazetteer) -> Route:
     """`text` is folded, with its dates masked."""
-    mentions = _link_routes(text, [_mention(text, phrase) for phrase in gazetteer.find(text)])
+    mentions = _link_routes(text, [_mention(text, phrase) for phrase in gazetteer.find(text, original)])
     mentions = [mention for mention in mentions if _is_city(text, mention)]
     masked = mask(text, (Span(mention.phrase.start, mention.phrase.end) for mention in mentions), CITY)
     unknown_origin = find_unknown_origin(masked, original)
@@ -118,6 +125,8 @@ def read_places(text: str, original: str, gazetteer: Gazetteer) -> Route:
     origin = _first(mentions, _Role.FROM)
     destination = _first(mentions, _Role.TO, _Role.STAY)
     back_from, back_to = _first(mentions, _Role.BACK_FROM), _first(mentions, _Role.BACK_TO)
+    if origin and back_to and not destination and _TICKET_HOME.match(text, back_to.phrase.end):
+        back_from, origin = origin, None
     homeward = bool(back_from and back_to and not (origin or destination or unknown_destination))
     if homeward:
         origin, destination = back_from, back_to
@@ -175,10 +184,16 @@ def _link_routes(text: str, mentions: list[_Mention]) -> list[_Mention]:
         if first.role in (_Role.BACK_FROM, _Role.MENTIONED) and _is_way_back(gap, first, second):
             linked[index] = replace(first, role=_Role.BACK_FROM, sure=True)
             linked[index + 1] = replace(second, role=_Role.BACK_TO, sure=True)
-        elif _can_start_route(text, first) and (_ROUTE_LINK.fullmatch(gap) or _side_by_side(gap, first, second)):
+        elif _can_start_route(text, first) and _is_route(text, gap, first, second):
             linked[index] = replace(first, role=_Role.FROM, sure=True)
             linked[index + 1] = replace(second, role=_Role.TO, cue_start=first.phrase.end, sure=True)
     return linked
+
+
+def _is_route(text: str, gap: str, first: _Mention, second: _Mention) -> bool:
+    if gap == " and ":
+        return bool(preceded_by(_BETWEEN, text, first.phrase.start))
+    return bool(_ROUTE_LINK.fullmatch(gap)) or _side_by_side(gap, first, second)
 
 
 def _is_way_back(gap: str, first: _Mention, second: _Mention) -> bool:
@@ -200,7 +215,8 @@ def _side_by_side(gap: str, first: _Mention, second: _Mention) -> bool:
         gap in ("", " ")
         and first.role is _Role.MENTIONED
         and first.phrase.city != second.phrase.city
-        and not (second.qualifies_noun or _needs_cue(first) or _needs_cue(second))
+        and not second.qualifies_noun
+        and ((first.phrase.is_code and second.phrase.is_code) or not (_needs_cue(first) or _needs_cue(second)))
     )
 
 
@@ -211,7 +227,7 @@ def _needs_cue(mention: _Mention) -> bool:
 def _is_city(text: str, mention: _Mention) -> bool:
     if not _needs_cue(mention):
         return True
-    in_english = text[mention.phrase.start].isascii()
+    in_english = text[mention.phrase.start].isascii() and not mention.phrase.is_code
     return mention.sure and (not in_english or bool(_NAME_STANDS_ALONE.match(text, mention.phrase.end)))
 
 

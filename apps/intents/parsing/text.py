@@ -18,7 +18,18 @@ HAN = "[\u4e00-\u9fff]"
 CLAUSE_MARKS = ",;!?。\n"
 CONTEXT = 48
 
-_VARIANTS = dict(zip("‐‑–—―−~〜‘’`從週號後個兩禮飛發點來", "--------'''从周号后个两礼飞发点来", strict=True))
+# The traditional characters in the words of a trip and in the names of the main cities and airports.
+_TRADITIONAL = (
+    "從週號後個兩禮飛發點來機場車鐵際國開會訪戶訂請幫氣間當這內離達節慶聖誕勞動區館賓廣東門臺灣島廈瀋陽連"
+    "長爾濱濟鄭漢蘇無錫寧溫莊貴蘭銀烏魯齊薩亞煙濰臨揚鎮鹽雲興紹華義蕪贛黃張頭麗綿遼龍橋寶雙蕭祿園倫紐約舊"
+    "磯頓圖羅馬橫岡關納維蘆澤鄲饒瀘樂"
+)
+_SIMPLIFIED = (
+    "从周号后个两礼飞发点来机场车铁际国开会访户订请帮气间当这内离达节庆圣诞劳动区馆宾广东门台湾岛厦沈阳连"
+    "长尔滨济郑汉苏无锡宁温庄贵兰银乌鲁齐萨亚烟潍临扬镇盐云兴绍华义芜赣黄张头丽绵辽龙桥宝双萧禄园伦纽约旧"
+    "矶顿图罗马横冈关纳维芦泽郸饶泸乐"
+)
+_VARIANTS = dict(zip("‐‑–—―−~〜‘’" + _TRADITIONAL, "--------''" + _SIMPLIFIED, strict=True))
 
 
 @dataclass(frozen=True)
@@ -36,7 +47,7 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Lower case, half width, no accents and one kind of dash."""
+    """Lower case, half width, simplified characters, no accents and one kind of dash."""
     return "".join(map(_fold_character, text))
 
 
