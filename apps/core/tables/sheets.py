@@ -1,0 +1,74 @@
+"""What every format is read into, its limits, and how a file is refused."""
+
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+from openpyxl.utils import get_column_letter
+
+from apps.core.errors import Refusal
+
+MEGABYTE = 2**20
+MOST_BYTES = 10 * MEGABYTE
+MOST_ROWS = 60_000
+MOST_COLUMNS = 100
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Rows and columns count from 1, as in a spreadsheet. Zero is no particular one."""
+
+    message: str
+    row: int = 0
+    column: int = 0
+    heading: str = ""
+
+    @property
+    def place(self) -> str:
+        if not self.column:
+            return _("Row %(row)s") % {"row": self.row} if self.row else ""
+        facts = {"row": self.row, "column": get_column_letter(self.column), "heading": self.heading}
+        if self.heading:
+            return _("Row %(row)s, column %(column)s (%(heading)s)") % facts
+        return _("Row %(row)s, column %(column)s") % facts
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.row else self.message
+
+
+class BadTable(Refusal):
+    def __init__(self, *problems: Problem | str) -> None:
+        self.problems = [Problem(each) if isinstance(each, str) else each for each in problems]
+        self.problems.sort(key=lambda each: (each.row, each.column))
+        super().__init__(str(self.problems[0]))
+
+
+@dataclass
+class Sheet:
+    """The rows that are not empty, by their numbers."""
+
+    # Only if the file has other sheets too.
+    name: str = ""
+    # In delimited text a row that is longer than the headings was split in the wrong place.
+    is_delimited: bool = False
+    rows: dict[int, list[str]] = field(default_factory=dict)
+    # Cells that have no usable value, by row and column. They matter only in a column that is wanted.
+    faults: dict[tuple[int, int], str] = field(default_factory=dict)
+
+    def add(self, number: int, cells: list[str]) -> None:
+        if not any(map(trimmed, cells)):
+            return
+        if any(cells[MOST_COLUMNS:]):
+            raise too_wide(number)
+        if len(self.rows) >= MOST_ROWS:
+            raise BadTable(_("The table has more than %(most)s rows. Split it.") % {"most": f"{MOST_ROWS:,}"})
+        self.rows[number] = cells[:MOST_COLUMNS]
+
+
+def too_wide(row: int) -> BadTable:
+    message = _("The table has more than %(most)s columns. Delete those that are not needed.")
+    return BadTable(Problem(message % {"most": MOST_COLUMNS}, row))
+
+
+def trimmed(text: str) -> str:
+    """Text pasted from a web page often has characters of no width at its ends."""
+    return text.strip().strip("\u200b\u200e\u200f\u2060\ufeff").strip()

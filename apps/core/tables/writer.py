@@ -1,0 +1,57 @@
+"""Writes tables in which no cell is a formula, and which the reader reads back exactly."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Font
+from openpyxl.utils import get_column_letter
+
+from apps.core.tables.formulas import guarded, is_guarded
+
+Cells = Sequence[str | int]
+
+# What XML cannot hold or would alter, and text that looks like the escape for it.
+_TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+
+
+def write_csv(headings: Cells, rows: Iterable[Cells]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in row] for row in (headings, *rows))
+    # Without the mark, Excel takes the file to be in the system's own encoding.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def write_xlsx(headings: Cells, rows: Iterable[Cells]) -> bytes:
+    rows = list(rows)
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    sheet.freeze_panes = "A2"
+    for number, column in enumerate(zip(headings, *rows[:200], strict=True), 1):
+        widest = max(len(str(cell).encode("gb18030")) for cell in column)  # Two bytes are two columns wide.
+        sheet.column_dimensions[get_column_letter(number)].width = min(widest + 3, 70)
+    heading_cells = [_cell(sheet, heading) for heading in headings]
+    for cell in heading_cells:
+        cell.font = Font(name="Calibri", size=11, bold=True)
+    sheet.append(heading_cells)
+    for row in rows:
+        sheet.append([_cell(sheet, value) for value in row])
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def _cell(sheet: Any, value: str | int) -> Any:
+    if not isinstance(value, str):
+        return WriteOnlyCell(sheet, value)
+    # Its type keeps a cell from running. The guard is only for text that the reader would take to have one.
+    text = guarded(value) if is_guarded(value) else value
+    cell = WriteOnlyCell(sheet, _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
+    # The format keeps it text when somebody edits it.
+    cell.data_type, cell.number_format = "s", "@"
+    return cell

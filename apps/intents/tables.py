@@ -1,0 +1,34 @@
+"""The columns in which rules and examples are imported and exported."""
+
+from apps.core.tables.admin import ImportExport
+from apps.core.tables.imports import ModelTable
+from apps.intents.models import Example, IntentRule
+
+RULES = ModelTable(
+    IntentRule,
+    key="name",
+    fields={
+        "name": ["rule", "rule name", "规则", "规则名称"],
+        "position": ["order", "排序"],
+        "intent": [],
+        "pattern": ["regex", "正则", "正则表达式"],
+        "veto": [],
+        "needs_destination": [],
+        "needs_date": [],
+        "is_active": ["enabled", "是否启用"],
+    },
+)
+EXAMPLES = ModelTable(
+    Example,
+    key="text",
+    fields={"text": ["example", "utterance", "句子", "例句", "示例", "文本"], "intent": []},
+    deferred=["embedding"],
+)
+
+
+class RuleImportExport(ImportExport):
+    table = RULES
+
+
+class ExampleImportExport(ImportExport):
+    table = EXAMPLES
