@@ -32,6 +32,12 @@ _MENU = [
         [
             _entry(_("Standards"), "rule", "policy.standard"),
             _entry(_("Intent rules"), "alt_route", "intents.intentrule"),
+            _entry(_("Examples"), "format_quote", "intents.example"),
+            _entry(_("Sentences to teach"), "school", "intents.routedmessage"),
+            {
+                **_entry(_("Try a sentence"), "science", "intents.example"),
+                "link": reverse_lazy("admin:intents_example_try"),
+            },
             _entry(_("Cities"), "location_city", "places.city"),
         ],
     ),

@@ -29,6 +29,11 @@ class Home:
     @property
     def encryption_keys(self) -> list[str]:
         """One to a line: the first encrypts, and any of them decrypts."""
+        if (self.path / "servers").exists() and not (self.path / "encryption-keys").exists():
+            raise SetupError(
+                f"{self.path / 'encryption-keys'} is missing, and stored ID numbers cannot be read without it: put it "
+                "back from a backup."
+            )
         return self.secret("encryption-keys", lambda: Fernet.generate_key().decode()).split()
 
     @property

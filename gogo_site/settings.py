@@ -107,7 +107,9 @@ CELERY_BEAT_SCHEDULE = {
     for task, seconds in {
         "apps.core.tasks.deliver_outbox": 5,
         "apps.conversations.tasks.interrupt_abandoned_runs": 5,
-        "apps.llm.tasks.embed_stale_rows": 10,
+        "apps.intents.tasks.refresh_classifier": 2,
+        "apps.llm.tasks.embed_stale_rows": 15,
+        "apps.approvals.tasks.pass_on_stranded_approvals": 30,
         "apps.bookings.tasks.settle_abandoned_bookings": 60,
     }.items()
 }

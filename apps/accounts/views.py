@@ -53,7 +53,8 @@ def profile(request: HttpRequest) -> HttpResponse:
     if phone_form.is_valid():
         phone_set(user=user, phone=phone_form.cleaned_data["phone"])
     elif document_form.is_valid():
-        document_add(user=user, **document_form.cleaned_data)
+        document = document_form.instance
+        document_add(user=user, kind=document.kind, number=document.number, expires_on=document.expires_on)
     elif (document_id := request.POST.get("remove", "")).isdecimal():
         document_remove(user=user, document_id=int(document_id))
     else:

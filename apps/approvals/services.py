@@ -20,11 +20,7 @@ def approval_open(*, kind: str, subject_id: int, title: str, requester: User) ->
     if not approvers:
         raise WrongState(_("Nobody can approve this yet. Ask an administrator to set your manager."))
     approval = Approval.objects.create(subject_kind=kind, subject_id=subject_id, title=title[:300], requester=requester)
-    step = Step.objects.create(approval=approval, position=1)
-    for approver in approvers:
-        Assignment.objects.create(step=step, approver=approver)
-        if not approver.has_perm("approvals.view_approval"):
-            role_grant(user_id=approver.pk, role=Role.APPROVER)
+    _assign(Step.objects.create(approval=approval, position=1), approvers)
     return approval
 
 
@@ -67,6 +63,25 @@ def approval_withdraw(*, kind: str, subject_id: int) -> None:
     pending = Approval.objects.filter(subject_kind=kind, subject_id=subject_id, status=Outcome.PENDING)
     for approval in pending.select_for_update():
         _close(approval, Outcome.WITHDRAWN)
+
+
+def approvals_pass_on_stranded() -> None:
+    """What was waiting for someone who has left goes to whoever would get it now."""
+    for stranded in open_assignments().filter(approver__is_active=False).select_related("step__approval__requester"):
+        approval = stranded.step.approval
+        with transaction.atomic():
+            subject_for(approval.subject_kind).lock(approval.subject_id)
+            still_waiting = open_assignments().filter(id=stranded.pk)
+            if (successors := approvers_for(approval.requester)) and still_waiting.update(status=Outcome.WITHDRAWN):
+                _assign(stranded.step, successors)
+                audit("approval.passed_on", approval, actor=None, to=[each.username for each in successors])
+
+
+def _assign(step: Step, approvers: list[User]) -> None:
+    for approver in approvers:
+        Assignment.objects.update_or_create(step=step, approver=approver, defaults={"status": Outcome.PENDING})
+        if not approver.has_perm("approvals.view_approval"):
+            role_grant(user_id=approver.pk, role=Role.APPROVER)
 
 
 def _checked_reason(reason: str, *, required: bool) -> str:

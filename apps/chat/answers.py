@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
@@ -13,12 +14,14 @@ from apps.agents.cards import CARD_KINDS
 from apps.agents.cards.base import DISMISS
 from apps.agents.cards.questions import QUESTION
 from apps.agents.context import Answer, TravelContext
+from apps.chat.guided import ROUTINE_QUERIES
 from apps.conversations.cards import card_mark_used
 from apps.conversations.models import Card
 from apps.conversations.selectors import open_cards
 from apps.conversations.services import conversation_lock, transcript_add_event
 from apps.core.errors import Refusal, WrongState
 from apps.intents.patterns import normalised
+from apps.intents.routing import route
 
 _YES = (
     "是的?|对的?|好的?|行|可以|确认|确定|提交|没问题|同意|嗯+"
@@ -45,7 +48,7 @@ def is_repeat(card: Card, *, action: str, values: dict[str, Any]) -> bool:
     return action == DISMISS or again == card.values or _digest(again) == card.values_digest
 
 
-def card_answered_by_message(context: TravelContext) -> Card | None:
+def card_answered_by_message(context: TravelContext, *, with_model: bool) -> Card | None:
     """The card that the run's message answers, now used up."""
     waiting = list(open_cards(context.conversation.id))
     if not waiting:
@@ -53,6 +56,9 @@ def card_answered_by_message(context: TravelContext) -> Card | None:
     text = context.run.text
     previous = context.conversation.runs.exclude(id=context.run.id).latest("started_at")
     questions = [card for card in waiting if card.kind == QUESTION.name and card.run_id == previous.id]
+    # Nobody could hear an answer with no model, and "show my trips" is no answer to anything.
+    if questions and (not with_model or ROUTINE_QUERIES.intersection(route(text, today=timezone.localdate()).intents)):
+        questions = []
     confirmations = [card for card in waiting if CARD_KINDS[card.kind].is_confirmation]
     yes, no = (pattern.fullmatch(normalised(text)) for pattern in (ONLY_YES, ONLY_NO))
     with transaction.atomic():

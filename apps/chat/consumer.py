@@ -9,6 +9,8 @@ from django.http import QueryDict
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from apps.accounts.authentication import user_for_token
+from apps.accounts.models import User
 from apps.chat.intake import message_send
 from apps.chat.rendering import PageRenderer
 from apps.chat.serializers import MessageSerializer, PositionSerializer
@@ -48,6 +50,9 @@ class ConversationConsumer(AsyncWebsocketConsumer):
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         frame = _read_frame(text_data)
         translation.activate(self.language)
+        if not await in_thread(_is_still_signed_in, self.scope):
+            await self.close(CLOSE_CODES + 401)
+            return
         try:
             if frame.get("type") == "ping":
                 await self.events_stored()
@@ -84,6 +89,14 @@ class ConversationConsumer(AsyncWebsocketConsumer):
     def _unsent(self) -> list[Any]:
         events = events_after(self.conversation_id, self.sent_up_to)
         return self.renderer.render(events) if self.renderer else events
+
+
+def _is_still_signed_in(scope: Any) -> bool:
+    """A socket outlasts a sign-out, a revoked token and a deactivation."""
+    if "token" in scope:
+        return user_for_token(scope["token"]) is not None
+    session = scope["session"]
+    return session.exists(session.session_key) and User.objects.filter(pk=scope["user"].pk, is_active=True).exists()
 
 
 def _read_frame(text: str | None) -> dict[str, Any]:

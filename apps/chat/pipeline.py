@@ -2,26 +2,32 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 
-from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.agents.briefing import Briefing
 from apps.agents.cards import CARD_KINDS
+from apps.agents.cards.base import DISMISS
+from apps.agents.cards.intent_choice import INTENT_CHOICE
 from apps.agents.context import Answer, TravelContext
 from apps.agents.definitions import AGENTS, MASTER
 from apps.chat import guided
 from apps.chat.answers import card_answered_by_message, card_conclude, outcome_for_model
 from apps.chat.availability import Availability, model_availability, provider_trouble
+from apps.chat.dispatch import agent_for, not_yet_started, reminder, with_notes
 from apps.chat.output import RunOutput
 from apps.conversations.models import Card, Run
 from apps.conversations.runs import RunEnd
+from apps.conversations.selectors import recent_transcript
 from apps.core.errors import Refusal
 from apps.core.redaction import MASK
 from apps.core.threads import in_thread
-from apps.intents.catalogue import AGENT_OF
-from apps.intents.routing import Routing, route
+from apps.intents.catalogue import Intent
+from apps.intents.recognition import Understanding, understand
+from apps.intents.routing import Task, route
+from apps.intents.services import routing_record
 from apps.llm.errors import Failure, ProviderError
 from apps.runtime.agent import Agent
 from apps.runtime.context import Ending, OutOfBudget
@@ -69,9 +75,7 @@ class Pipeline:
         elif self._settled:
             self._say(self._settled)
         else:
-            routing = await in_thread(route, text, today=timezone.localdate())
-            self.output.event("routing", intents=routing.intents, layer=routing.layer)
-            await self._dispatch(text, routing)
+            await self._dispatch(text, await self._understand(text))
 
     def give_up(self, status: Run.Status, why: str) -> None:
         self.end.status = status
@@ -79,6 +83,13 @@ class Pipeline:
 
     async def close(self) -> RunEnd:
         end, context = self.end, self.context
+        if self._settled and not self.output.characters and end.status == Run.Status.STOPPED:
+            self.output.say(self._settled.text)
+        if context.deferred and not await self._is_waiting():
+            self.output.say(
+                _("I have not done this, so ask again if you still want it: %(requests)s")
+                % {"requests": "; ".join(context.deferred)}
+            )
         end.model_calls, end.usage = context.budget.model_calls, context.budget.usage
         end.trace, end.deferred, end.events = context.trace, context.deferred, await self.output.close()
         return end
@@ -91,25 +102,46 @@ class Pipeline:
         modes = list(context.conversation.runs.exclude(mode="").order_by("started_at").values_list("mode", flat=True))
         self._was_guided, self.is_first_for_agents = modes[-1:] == [Run.Mode.GUIDED], Run.Mode.AGENTS not in modes
         try:
-            self._card = self._card or card_answered_by_message(context)
+            self._card = self._card or card_answered_by_message(context, with_model=self.model.is_up)
         except Refusal as refusal:
             self._settled = Answer(str(refusal))
         if self._card:
+            context.deferred = list(self._card.deferred)
             self._settled = card_conclude(context, self._card)
 
-    async def _dispatch(self, text: str, routing: Routing) -> None:
-        intent = routing.intents[0] if len(routing.intents) == 1 else None
-        if self.model.is_up and intent not in guided.FAST_LANE:
-            direct = AGENT_OF[intent] if intent and AGENT_OF[intent] in settings.GOGO_DIRECT_AGENTS else ""
-            if await self._ask(AGENTS.get(direct, MASTER), _with_routing(text, routing)):
-                return
-        self._say(await in_thread(guided.answer, self.context, text, routing))
+    async def _understand(self, text: str) -> Understanding:
+        understood = Understanding(await in_thread(route, text, today=timezone.localdate()))
+        if self.model.is_up and not understood.routing.tasks:
+            history = await in_thread(recent_transcript, self.context.run)
+            understood = await understand(self.context, text, understood.routing, history=history)
+        self.output.event("routing", intents=understood.routing.intents, layer=understood.routing.layer)
+        await in_thread(routing_record, self.context.run, understood)
+        return understood
+
+    async def _dispatch(self, text: str, understood: Understanding) -> None:
+        routing = understood.routing
+        is_routine = len(routing.tasks) == 1 and routing.intents[0] in guided.FAST_LANE
+        if self.model.is_up and not is_routine and await self._ask(agent_for(routing), with_notes(text, understood)):
+            if len(routing.tasks) > 1 and not self.context.deferred:
+                self.context.deferred = not_yet_started(routing, self.context.trace)
+        elif len(tasks := routing.tasks or routing.clauses) > 1:
+            await self._guide_through(guided.asking_last(tasks))
+        else:
+            self._say(await in_thread(guided.answer, self.context, understood.rewritten or text, routing))
+
+    async def _guide_through(self, tasks: Sequence[Task | str]) -> None:
+        """One after another until one asks something. The rest wait on its card."""
+        waiting = list(tasks)
+        while waiting and not await self._is_waiting():
+            self._say(await in_thread(guided.answer_part, self.context, waiting.pop(0)))
+        self.context.deferred += [task if isinstance(task, str) else task.text for task in waiting]
 
     async def _continue_from(self, card: Card, outcome: Answer) -> None:
         """The answer goes to the agent that asked, and what was put off then goes to the master."""
-        self.context.deferred = list(card.deferred)
         agent = AGENTS.get(CARD_KINDS[card.kind].next_agent(card))
-        if (
+        if card.kind == INTENT_CHOICE.name:
+            await self._guide_through([Task(Intent(card.result["intent"]), card.values["text"])])
+        elif (
             agent
             and self.model.is_up
             and await self._ask(agent, outcome_for_model(card, outcome), session=card.session)
@@ -120,12 +152,13 @@ class Pipeline:
         if not self.context.deferred or self.end.status != Run.Status.COMPLETED or await self._is_waiting():
             return
         requests, self.context.deferred = self.context.deferred, []
-        if self.model.is_up and await self._ask(MASTER, "\n".join(["[Still to do, in this order]", *requests])):
+        declined = card.action_taken == DISMISS
+        if self.model.is_up and await self._ask(MASTER, reminder(requests, after_refusal=declined)):
             return
-        while requests and not await self._is_waiting():
-            routing = await in_thread(route, text := requests.pop(0), today=timezone.localdate())
-            self._say(await in_thread(guided.answer, self.context, text, routing))
-        self.context.deferred = requests
+        if declined:  # With no model, nothing can tell which of them depended on it.
+            self.context.deferred = requests
+        else:
+            await self._guide_through(requests)
 
     async def _ask(self, agent: Agent, message: str, *, session: str = "") -> bool:
         """False if the model gave nothing, so that guided mode should answer instead."""
@@ -173,11 +206,3 @@ class Pipeline:
 
     async def _is_waiting(self) -> bool:
         return await in_thread(self.context.run.cards.filter(asks=True).exists)
-
-
-def _with_routing(text: str, routing: Routing) -> str:
-    """Models miscount weekdays, so they are given what the parser read."""
-    slots = routing.slots
-    hints = {"intent": ", ".join(routing.intents), "start": slots.start_date, "return": slots.end_date}
-    read = ", ".join(f"{name} {value}" for name, value in hints.items() if value)
-    return f"{text}\n\n[Parsed, to be checked: {read}]" if read else text

@@ -37,7 +37,7 @@ async def socket_application(scope: Any, receive: Any, send: Any) -> None:
         await _refusing(403)(scope, receive, send)
     elif scheme.lower() == "token":
         user = await in_thread(user_for_token, token.strip()) or AnonymousUser()
-        await _router({**scope, "user": user}, receive, send)
+        await _router({**scope, "user": user, "token": token.strip()}, receive, send)
     else:
         await _with_login(scope, receive, send)
 

@@ -66,6 +66,13 @@ def card_mark_used(card: Card, *, action: str) -> None:
     events_append(card.conversation_id, [_close(card, Card.Status.USED)])
 
 
+@transaction.atomic
+def card_supersede(card: Card) -> None:
+    Conversation.objects.select_for_update(no_key=True).get(id=card.conversation_id)
+    if Card.objects.filter(id=card.id, status=Card.Status.OPEN).exists():
+        events_append(card.conversation_id, [_close(card, Card.Status.SUPERSEDED)])
+
+
 def as_stored(values: dict[str, Any]) -> dict[str, Any]:
     return dict(json.loads(json.dumps(values, cls=DjangoJSONEncoder)))
 

@@ -122,7 +122,7 @@ class TranscriptEntry(models.Model):
     run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="transcript")
     role = models.CharField(max_length=20, choices=Role)
     text = models.TextField()
-    # A provider's filter refused it, so it is left out of later requests.
+    # Left out of later requests: a provider's filter refused it, or it tells of a preference since deleted.
     withheld = models.BooleanField(default=False)
 
     class Meta:

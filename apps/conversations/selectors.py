@@ -5,8 +5,9 @@ from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.conversations.models import Card, Conversation, Run
+from apps.conversations.models import Card, Conversation, Run, TranscriptEntry
 from apps.core.errors import NotFound
+from apps.core.text import shortened
 
 
 def conversations_of(user: User) -> QuerySet[Conversation]:
@@ -30,6 +31,12 @@ def open_cards(conversation_id: UUID) -> QuerySet[Card]:
     return Card.objects.filter(
         conversation_id=conversation_id, status=Card.Status.OPEN, asks=True, expires_at__gt=timezone.now()
     )
+
+
+def recent_transcript(run: Run) -> list[str]:
+    """What came shortly before this run, a line for each entry."""
+    earlier = TranscriptEntry.objects.filter(conversation_id=run.conversation_id, withheld=False).exclude(run=run)
+    return [f"{entry.role}: {shortened(entry.text, 900)}" for entry in earlier.order_by("-id")[:8]][::-1]
 
 
 def tokens_used_today(user: User) -> int:

@@ -7,6 +7,7 @@ from django.contrib.auth.hashers import check_password, make_password
 from django.db import transaction
 
 from apps.accounts.models import BankAccount, CostCentre, Department, Grade, IdentityDocument, LegalEntity, User
+from apps.accounts.numbers import resident_check_digit
 from apps.accounts.roles import Role
 from apps.core.errors import SetupError
 from apps.demo.models import DemoMark
@@ -103,16 +104,10 @@ def _seed_people() -> None:
             home_city=City.objects.filter(name="上海").first(),
         )
         # No district has the code 000000, so these numbers are nobody's.
-        user.documents.create(
-            kind=IdentityDocument.Kind.RESIDENT_ID, number=_with_check_digit(f"00000019900101{number:03}")
-        )
+        digits = f"00000019900101{number:03}"
+        user.documents.create(kind=IdentityDocument.Kind.RESIDENT_ID, number=digits + resident_check_digit(digits))
         user.documents.create(kind=IdentityDocument.Kind.PASSPORT, number=f"E0000000{number}")
         BankAccount.objects.create(user=user, bank="演示银行", holder=account.name, number=f"{number:016}")
     for account in ACCOUNTS:
         if account.manager:
             User.objects.filter(username=account.username).update(manager=people[account.manager])
-
-
-def _with_check_digit(digits: str) -> str:
-    remainder = sum(int(digit) * 2 ** (17 - place) for place, digit in enumerate(digits)) % 11
-    return digits + "10X98765432"[remainder]

@@ -8,6 +8,8 @@ import re2
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+PATTERN_BYTES, SET_BYTES = 2**20, 2**28
+
 
 def normalised(text: str) -> str:
     """What patterns see: half-width, lower case, single spaces. RE2's \\d would miss a full-width digit."""
@@ -16,12 +18,16 @@ def normalised(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def compiled(pattern: str) -> Any:
-    options = re2.Options()
-    options.case_sensitive = options.log_errors = False
-    options.never_capture = True
-    # Full-width punctuation never reaches a pattern, so in a pattern it must stand for its half-width self.
-    narrow = "".join(re2.escape(normalised(each)) if "\uff01" <= each <= "\uff5e" else each for each in pattern)
-    return re2.compile(narrow, options)
+    return re2.compile(_narrowed(pattern), _options())
+
+
+@lru_cache(maxsize=2)
+def compiled_together(patterns: tuple[str, ...]) -> Any:
+    together = re2.Set.SearchSet(_options(most_bytes=SET_BYTES))
+    for pattern in patterns:
+        together.Add(_narrowed(pattern))
+    together.Compile()
+    return together
 
 
 def validate_pattern(pattern: str) -> None:
@@ -34,3 +40,16 @@ def validate_pattern(pattern: str) -> None:
         ) from error
     if expression.search(""):
         raise ValidationError(_("This pattern matches empty text, so it would match every message."))
+
+
+def _options(most_bytes: int = PATTERN_BYTES) -> Any:
+    options = re2.Options()
+    options.case_sensitive = options.log_errors = False
+    options.never_capture = True
+    options.max_mem = most_bytes
+    return options
+
+
+def _narrowed(pattern: str) -> str:
+    """Full-width punctuation never reaches a pattern, so in a pattern it stands for its half-width self."""
+    return "".join(re2.escape(normalised(each)) if "\uff01" <= each <= "\uff5e" else each for each in pattern)

@@ -1,45 +1,160 @@
-"""From a message to what it asks for."""
+"""From a message to what it asks for, with no model call. Abstaining is cheap, and a wrong hit is not."""
 
-import re
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal
 
+from apps.core.derived import DerivedFromRows
+from apps.intents import wording
 from apps.intents.catalogue import Intent
+from apps.intents.classifier import CLASSIFIERS, Classifier, Guess
 from apps.intents.models import IntentRule
 from apps.intents.parsing import Gazetteer, Slots, parse_slots
-from apps.intents.patterns import compiled, normalised
+from apps.intents.patterns import normalised
+from apps.intents.rules import RULES, RuleSet
+from apps.llm.embeddings import Embedder, EmbedderError, embedder
+from apps.places.models import City
 from apps.places.selectors import city_spellings
 
-# Where one request may end and another begin.
-_NEXT_REQUEST = re.compile(r"[。;?!]|\. |然后|顺便|另外|还有|并且|再帮|再查|再看|同时|,再|\b(?:and then|then|also)\b")
+logger = logging.getLogger(__name__)
+
+GAZETTEER = DerivedFromRows(City, lambda: Gazetteer(city_spellings()))
+# For a clause to count as a task of its own, by its words alone: when it is joined on by "and then", and when not.
+JOINED_CLAUSE_MARGIN, CLAUSE_MARGIN = 0.1, 0.7
+NOT_TASKS = {Intent.GREETING, Intent.UNKNOWN}
+SEARCHES = {Intent.FLIGHT_SEARCH, Intent.TRAIN_SEARCH, Intent.HOTEL_SEARCH}
+# "Plan my trip, by train, with a hotel near the office" is one task.
+DETAILS_OF = {
+    Intent.ITINERARY_PLANNING: {*SEARCHES, Intent.PREFERENCE},
+    Intent.PREFERENCE: SEARCHES,
+    Intent.BOOKING: SEARCHES,
+    **{search: {Intent.PREFERENCE} for search in SEARCHES},
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    intent: Intent
+    # The part of the message that asks for it.
+    text: str
 
 
 @dataclass(frozen=True)
 class Routing:
-    """What every layer returns. With no intents, they all abstained."""
+    """What every layer returns. With no tasks, they all abstained."""
 
     slots: Slots
-    intents: tuple[Intent, ...] = ()
+    tasks: tuple[Task, ...] = ()
     layer: Literal["rule", "vector", "llm"] | None = None
+    # Of an abstention: history, several, past, question or unsure.
+    why_not: str = ""
+    # What there is to go on without a model: the likeliest intents, or the tasks clause by clause.
+    likeliest: tuple[Intent, ...] = ()
+    clauses: tuple[Task, ...] = ()
+
+    @property
+    def intents(self) -> list[Intent]:
+        return [task.intent for task in self.tasks]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One message, as the layers see it."""
+
+    text: str
+    slots: Slots
+    plain: str = field(init=False)
+    focused: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "plain", normalised(self.text))
+        object.__setattr__(self, "focused", wording.focus(self.plain))
+
+
+@dataclass(frozen=True)
+class Router:
+    rules: RuleSet
+    gazetteer: Gazetteer
+    # Both are None until the embedder has loaded and the classifier has been fitted for it.
+    embedder: Embedder | None = None
+    classifier: Classifier | None = None
+
+    @classmethod
+    def current(cls) -> "Router":
+        router = cls(RULES.get(), GAZETTEER.get())
+        if (ready := embedder.ready()) and (classifier := CLASSIFIERS.get().get(ready.name)):
+            return replace(router, embedder=ready, classifier=classifier)
+        return router
+
+    def read(self, text: str, today: date) -> Reading:
+        return Reading(text, parse_slots(text, today=today, gazetteer=self.gazetteer))
+
+    def route(self, text: str, *, today: date) -> Routing:
+        reading = self.read(text, today)
+        taught = self.classifier.taught.get(reading.plain) if self.classifier else None
+        if not taught and len(tasks := self._tasks_by_clause(reading)) > 1:
+            return Routing(reading.slots, why_not="several", clauses=tuple(tasks))
+        why_not = "history" if wording.leans_on_history(reading.plain) or not reading.focused else ""
+        rule = self.by_rule(reading)
+        if rule and not (why_not := why_not or wording.objection(reading.plain, Intent(rule.intent))):
+            return Routing(reading.slots, (Task(Intent(rule.intent), text),), "rule")
+        if taught and why_not != "history":
+            return Routing(reading.slots, (Task(taught, text),), "vector")
+        guess = self.by_examples(reading)
+        if guess and guess.is_sure and why_not != "history" and not wording.objection(reading.plain, guess.intent):
+            return Routing(reading.slots, (Task(guess.intent, text),), "vector")
+        leanings = [
+            *([Intent(rule.intent)] if rule else []),
+            *(intent for intent, _ in (guess.ranked if guess else [])),
+        ]
+        return Routing(reading.slots, why_not=why_not or "unsure", likeliest=tuple(dict.fromkeys(leanings)))
+
+    def by_rule(self, reading: Reading) -> IntentRule | None:
+        return next(iter(self.rules.matches(reading.focused, reading.slots)), None)
+
+    def by_examples(self, reading: Reading) -> Guess | None:
+        if not (self.embedder and self.classifier):
+            return None
+        try:
+            return self.classifier.guess(reading.focused, self.embedder.embed([reading.focused or reading.text])[0])
+        except EmbedderError as error:
+            logger.warning("%s", error)
+            return None
+
+    def _tasks_by_clause(self, reading: Reading) -> list[Task]:
+        """A clause that is no task of its own stays with the task before it, or else with the first."""
+        clauses = wording.clauses(reading.plain)
+        if len(clauses) < 2:
+            return []
+        intents = [self._clause_intent(clause, reading) for clause in clauses]
+        details = {detail for intent in intents if intent for detail in DETAILS_OF.get(intent, ())}
+        applies = wording.asks_to_apply(reading.focused) or any(map(wording.is_joined_on, clauses[1:]))
+        tasks: list[Task] = []
+        opening: list[str] = []
+        for clause, intent in zip(clauses, intents, strict=True):
+            is_background = intent == Intent.TRAVEL_APPLICATION and not applies
+            is_detail = intent in details and not wording.is_joined_on(clause)
+            if intent and not is_background and not is_detail and intent not in {task.intent for task in tasks}:
+                tasks.append(Task(intent, "，".join([*opening, clause])))
+                opening = []
+            elif tasks:
+                tasks[-1] = Task(tasks[-1].intent, f"{tasks[-1].text}，{clause}")
+            else:
+                opening.append(clause)
+        return tasks
+
+    def _clause_intent(self, clause: str, whole: Reading) -> Intent | None:
+        focused = wording.focus(clause)
+        if not focused or focused not in whole.focused:  # It is a refusal, or a trip's purpose.
+            return None
+        intent = next((Intent(rule.intent) for rule in self.rules.matches(focused, whole.slots)), None)
+        if intent is None and self.classifier:
+            needed = JOINED_CLAUSE_MARGIN if wording.is_joined_on(clause) else CLAUSE_MARGIN
+            guess = self.classifier.guess_from_words(focused, needed=needed)
+            intent = guess.intent if guess.is_sure else None
+        return None if intent is None or intent in NOT_TASKS or wording.objection(clause, intent) else intent
 
 
 def route(text: str, *, today: date) -> Routing:
-    slots = parse_slots(text, today=today, gazetteer=Gazetteer(city_spellings()))
-    rules = list(IntentRule.objects.filter(is_active=True))
-    text = normalised(text)
-    intent = _first_match(rules, text, slots)
-    tasks = {_first_match(rules, part, slots) for part in _NEXT_REQUEST.split(text)} - {None, Intent.GREETING}
-    # One intent for a message that asks for several would drop the others.
-    if intent is None or len(tasks) > 1:
-        return Routing(slots)
-    return Routing(slots, (intent,), "rule")
-
-
-def _first_match(rules: list[IntentRule], text: str, slots: Slots) -> Intent | None:
-    for rule in rules:
-        if (rule.needs_destination and not slots.destination) or (rule.needs_date and not slots.start_date):
-            continue
-        if compiled(rule.pattern).search(text) and not (rule.veto and compiled(rule.veto).search(text)):
-            return Intent(rule.intent)
-    return None
+    return Router.current().route(text, today=today)

@@ -22,6 +22,7 @@ class Failure(StrEnum):
     TOO_LONG = "too_long"
 
 
+BEGUN = {Failure.TIMED_OUT, Failure.CUT, Failure.TOO_LONG}
 WORTH_RETRYING = {Failure.UNREACHABLE, Failure.THROTTLED, Failure.CUT}
 ABOUT_THE_REQUEST = {Failure.BAD_REQUEST, Failure.FILTERED, Failure.OVERFLOW, Failure.TOO_LONG}
 

@@ -42,7 +42,9 @@ def trip_problems(trip: dict[str, Any]) -> dict[str, StrOrPromise]:
     if start and end and end < start:
         problems["end_date"] = _("The return cannot be before the start.")
     elif start and end and (end - start).days >= LONGEST_TRIP_DAYS:
-        problems["end_date"] = _("A trip can last at most %(days)d days.") % {"days": LONGEST_TRIP_DAYS}
+        problems["end_date"] = _("A trip can last at most %(days)d days. Check the return date.") % {
+            "days": LONGEST_TRIP_DAYS
+        }
     return problems
 
 

@@ -17,7 +17,7 @@ from apps.llm.messages import ToolCall, is_object
 from apps.runtime.context import Turn
 from apps.runtime.history import tool_message
 from apps.runtime.hooks.base import through_hooks
-from apps.runtime.tools import Effect, Pause, Result, Tool
+from apps.runtime.tools import AWAITING, Effect, Pause, Result, Tool
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ async def _call(turn: Turn, call: ToolCall) -> Result:
     if isinstance(value, Result):
         return value
     if isinstance(value, Pause):
-        return Result(f"Awaiting the user. {value.detail}", pauses=True)
+        return Result(f"{AWAITING} {value.detail}", pauses=True)
     return Result(value if isinstance(value, str) else as_json(value))
 
 

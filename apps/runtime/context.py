@@ -29,6 +29,18 @@ class Output(Protocol):
     def step(self, *, id: str, label: str, status: str, depth: int) -> None: ...
 
 
+class NoOutput:
+    """For a run that nobody is watching."""
+
+    def text(self, delta: str) -> None: ...
+
+    def end_paragraph(self) -> None: ...
+
+    def thinking(self, delta: str) -> None: ...
+
+    def step(self, *, id: str, label: str, status: str, depth: int) -> None: ...
+
+
 class OutOfBudget(Exception):
     pass
 

@@ -1,7 +1,10 @@
 """The agent loop. It always streams, and it is the only one."""
 
+from asyncio import CancelledError
+
 from apps.llm.client import complete
-from apps.llm.messages import Reply, Request, ToolCall
+from apps.llm.errors import BEGUN, ProviderError
+from apps.llm.messages import Reply, Request, ToolCall, Usage, request_tokens
 from apps.runtime.agent import Agent
 from apps.runtime.calls import run_calls
 from apps.runtime.context import Ending, Outcome, RunContext, Turn
@@ -48,9 +51,18 @@ async def _loop(turn: Turn) -> Outcome:
             return Outcome(Ending.ANSWERED, "\n\n".join(said))
         if _is_going_in_circles(turn, reply.calls):
             break
-        if any(result.pauses for result in await run_calls(turn, reply.calls)):
+        results = await run_calls(turn, reply.calls)
+        if any(result.pauses for result in results):
+            said += [_pass_on(turn, result.prose) for result in results if result.prose]
             return Outcome(Ending.PAUSED, "\n\n".join(said))
     return Outcome(Ending.UNFINISHED, "\n\n".join(said))
+
+
+def _pass_on(turn: Turn, prose: str) -> str:
+    if turn.speaks:
+        turn.context.output.text(prose)
+        turn.context.output.end_paragraph()
+    return prose
 
 
 async def _reason(turn: Turn) -> Reply:
@@ -59,7 +71,12 @@ async def _reason(turn: Turn) -> Reply:
 
 async def _complete(turn: Turn, request: Request) -> Reply:
     turn.context.budget.count_model_call()
-    reply = await complete(request)
+    try:
+        reply = await complete(request)
+    except (CancelledError, ProviderError) as error:
+        if not isinstance(error, ProviderError) or error.failure in BEGUN:  # It is billed, and never reported.
+            turn.context.budget.usage.add(Usage(request_tokens(request)))
+        raise
     turn.context.budget.usage.add(reply.usage)
     return reply
 

@@ -5,9 +5,11 @@ import logging
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext as _
 from pgvector.django import CosineDistance
 
+from apps.core import outbox
 from apps.core.errors import InvalidInput, NotFound
 from apps.core.redaction import redact
 from apps.core.text import is_storable
@@ -16,6 +18,7 @@ from apps.runtime.models import Note, WorkingMemory
 
 logger = logging.getLogger(__name__)
 
+NOTE_FORGOTTEN = "note.forgotten"
 LONGEST_NOTE = 300
 MOST_NOTES = 200
 RECALLED = 8
@@ -81,11 +84,16 @@ def _lock(user_id: int, note_id: int) -> Note:
 
 def _forget(note: Note) -> None:
     """An agent that has read the note would go on believing it. It catches up from the transcript instead."""
-    spelling = note.text
-    # It may be in a message, or in JSON inside a message.
-    for _depth in range(2):
-        spelling = json.dumps(spelling, ensure_ascii=False)[1:-1]
-        WorkingMemory.objects.filter(user_id=note.user_id, history__contains=spelling).delete()
+    # In a message, or in JSON inside a message.
+    once = json.dumps(note.text, ensure_ascii=False)[1:-1]
+    twice = json.dumps(once, ensure_ascii=False)[1:-1]
+    memories = WorkingMemory.objects.filter(
+        Q(history__contains=once) | Q(history__contains=twice), user_id=note.user_id
+    )
+    outbox.publish(
+        NOTE_FORGOTTEN, user_id=note.user_id, note_id=note.pk, scopes=list(memories.values_list("scope", flat=True))
+    )
+    memories.delete()
 
 
 def _vector_fields(text: str) -> dict[str, Any]:

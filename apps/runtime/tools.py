@@ -12,6 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+AWAITING = "Awaiting the user."
+
 
 class Effect(Enum):
     # Changes nothing, so it may run beside others and be tried again.
@@ -37,6 +39,8 @@ class Result:
     pauses: bool = False
     # It failed because something outside is down, and not because of what was asked.
     outage: bool = False
+    # What another agent said. If the run pauses, its caller has no turn left in which to pass it on.
+    prose: str = ""
 
 
 @dataclass(frozen=True)

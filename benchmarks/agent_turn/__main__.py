@@ -15,10 +15,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from benchmarks.agent_turn.installation import throwaway_installation
 from benchmarks.agent_turn.peers import PEERS, peer_python
 from benchmarks.agent_turn.report import LONG_HISTORY, SHAPES, SHORT_HISTORY, TARGETS, TITLES, Samples, Series, report
-from benchmarks.agent_turn.scenario import Case
+from benchmarks.agent_turn.scenario import API_KEY, MODEL, Case
+from benchmarks.installation import throwaway_installation
 from gogo_site.environment import cache_folder, load_env_file
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -82,7 +82,9 @@ def main() -> None:
     with ExitStack() as stack:
         server = stack.enter_context(start(sys.executable, "server", str(options.gap_ms)))
         base_url = f"http://127.0.0.1:{read_line(server, 'The server')}/v1"
-        stack.enter_context(throwaway_installation(base_url))
+        stack.enter_context(
+            throwaway_installation(GOGO_LLM_BASE_URL=base_url, GOGO_LLM_MODEL=MODEL, GOGO_LLM_API_KEY=API_KEY)
+        )
         workers = {
             name: stack.enter_context(start(pythons.get(name, sys.executable), "worker", name, base_url))
             for name in TITLES

@@ -10,6 +10,7 @@ import django
 import psycopg
 from django.core.management import ManagementUtility, get_commands
 from django.db import DatabaseError, ProgrammingError, connection
+from django.utils import translation
 
 from apps.core.errors import SetupError
 from gogo_site import environment
@@ -26,6 +27,8 @@ NEED_NO_SERVER = {
 }  # fmt: skip
 # Migrating first would undo what these are asked to do or show.
 MANAGE_MIGRATIONS = {"makemigrations", "migrate", "showmigrations", "sqlmigrate", "squashmigrations", "dbshell"}
+# Only half of their prompts can be translated.
+ASK_QUESTIONS = {"createsuperuser", "changepassword"}
 
 
 def execute(argv: list[str], *, migrate: bool) -> None:
@@ -51,6 +54,8 @@ def execute(argv: list[str], *, migrate: bool) -> None:
                 preparation.migrate()
             if command == "dbshell":
                 os.environ["PATH"] = f"{programs_folder()}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+            if command in ASK_QUESTIONS:
+                translation.activate("en")
             utility.execute()
             sys.stdout.flush()
 

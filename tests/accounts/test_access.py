@@ -11,7 +11,7 @@ from tests.support.api import APPLY, PASSWORD
 SEES = {
     "employee": set(),
     "manager": {"approval"},
-    "policy": {"standard", "intentrule", "city", "grade"},
+    "policy": {"standard", "intentrule", "example", "routedmessage", "city", "grade"},
     "finance": {"order", "booking", "costcentre"},
     "admin": {model._meta.model_name for model in admin.site._registry},
 }
@@ -23,6 +23,7 @@ def test_each_role_sees_its_own_part_of_the_admin(username, employee, manager, p
     chat.act(chat.say(APPLY).card("order_form"), "submit")
     manager.post(f"orders/{employee.results('orders/')[0]['id']}/approve/")
     chat.act(chat.confirmation(), "confirm")
+    chat.say("a sentence for the queue")
     client.force_login(people[username])
 
     for model in admin.site._registry:
@@ -113,3 +114,14 @@ def test_a_chosen_language_follows_the_person(people, client):
     client.cookies.pop("django_language")
 
     assert "My trips" in client.get("/trips/", headers={"Accept-Language": "zh-CN"}).text
+
+
+def test_numbers_are_checked_and_tidied(people, client):
+    client.force_login(people["employee"])
+    document = {"action": "document", "kind": "resident_id"}
+
+    assert "11 位" in client.post("/profile/", {"action": "phone", "phone": "abc"}).text
+    assert "逐位核对" in client.post("/profile/", {**document, "number": "110105194912310021"}).text
+    client.post("/profile/", {**document, "number": "110105 19491231 002x"})
+
+    assert [each.number for each in people["employee"].documents.all()][2:] == ["11010519491231002X"]

@@ -231,3 +231,40 @@ def test_past_the_daily_limit_the_chat_is_guided_and_says_so(chat, colleague, mo
     assert "100 个 token" in answer.text
     assert (answer.finished["model_calls"], len(answer.cards)) == (0, 1)
     assert colleague.chat().say(SMALL_TALK).text == "好"
+
+
+def test_an_answer_that_came_before_a_pause_still_reaches_the_user(chat, model):
+    model.script(
+        reply(call("manage_agent", message="标准"), call("manage_agent", message="申请")),
+        reply("每晚 500。"),
+        reply("请核对。", *(call("propose_order", **trip(start_date=day(n), end_date=day(n))) for n in (10, 20))),
+    )
+
+    answer = chat.say(SMALL_TALK)
+
+    assert (answer.text, len(answer.cards)) == ("每晚 500。\n\n请核对。", 2)
+
+
+def test_stop_after_a_card_says_what_was_done_and_what_was_not(chat, model):
+    model.script(
+        reply(call("manage_agent", message="申请"), call("plan_agent", message="规划北京")),
+        reply(call("propose_order", **trip())),
+        reply(Event()),
+    )
+    started = chat.press(chat.say(SMALL_TALK).card("order_form"), "submit")
+    wait_for(lambda: len(model.requests) == 3)
+
+    chat.stop()
+
+    text = chat.answer_to(started).text
+    assert "已提交" in text
+    assert "规划北京" in text
+    assert Run.objects.get(status="stopped").input_tokens > 0
+
+
+def test_a_routine_query_is_no_answer_to_an_open_question(chat, model):
+    model.script(reply(call("ask_user", question="哪天？", type="date")))
+    chat.say(SMALL_TALK)
+
+    assert chat.say("查看我的行程").text == "您还没有行程。"
+    assert Card.objects.get().status == "open"

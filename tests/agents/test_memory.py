@@ -97,3 +97,17 @@ def test_the_settings_form_takes_chinese_commas_and_keeps_what_it_refuses(people
     client.post("/preferences/", form)
 
     assert TravelPreferences.objects.get().airlines == ["东航", "国航", "南航"]
+
+
+def test_a_deleted_note_does_not_come_back_through_the_transcript(employee, people, model, client):
+    model.script(reply("好"), reply(call("remember_preference", text="只坐靠窗")), reply("记住了，靠窗。"), reply("好"))
+    chat = employee.chat()
+    chat.say("随便聊聊")
+    chat.say("记住我只要靠窗的座位")
+    client.force_login(people["employee"])
+
+    client.post(f"/preferences/notes/{Note.objects.get().pk}/", {"action": "delete"})
+    chat.say("再聊聊")
+
+    assert "随便聊聊" in model.requests[-1].text
+    assert "靠窗" not in model.requests[-1].text

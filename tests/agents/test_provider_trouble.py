@@ -49,14 +49,14 @@ def test_a_cut_stream_is_a_failure_and_runs_none_of_its_calls(chat, model):
 
     assert (answer.finished["status"], Card.objects.count(), len(model.requests)) == ("failed", 0, 1)
     assert "不完整" in answer.text
-    assert chat.say("再来").text == "好"
+    assert chat.say("再聊聊").text == "好"
 
 
 def test_a_refused_turn_is_not_retried_and_is_left_out_afterwards(chat, model):
     """Fault 5."""
     model.brain = lambda request: FILTERED if "禁词" in request.text else reply("好")
 
-    refused = chat.say("说个禁词")
+    refused = chat.say("聊聊禁词")
 
     assert (refused.finished["status"], len(model.requests)) == ("failed", 1)
     assert "内容审核" in refused.text

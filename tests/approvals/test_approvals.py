@@ -2,6 +2,7 @@ import pytest
 
 from apps.accounts.models import User
 from apps.approvals.models import Approval, Assignment, Step
+from apps.approvals.tasks import pass_on_stranded_approvals
 from apps.orders.models import Order
 from tests.support.api import trip
 
@@ -84,3 +85,12 @@ def test_several_are_approved_at_once_but_only_ones_own(employee, sign_in, peopl
     assert (
         client.post(f"/admin/approvals/approval/{everything[-1]}/change/", {"decision": "approve"}).status_code == 404
     )
+
+
+def test_what_waited_for_a_leaver_is_passed_on(employee, sign_in):
+    order = employee.order()["id"]
+    User.objects.filter(username="manager").update(is_active=False)
+
+    pass_on_stranded_approvals()
+
+    assert sign_in("admin").post(f"orders/{order}/approve/").json()["status"] == "approved"

@@ -4,8 +4,9 @@ from threading import Event
 
 import pytest
 from django.conf import settings
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosedError, InvalidStatus
 
+from apps.accounts.models import ApiToken, User
 from tests.support.api import APPLY
 from tests.support.scripted_model import reply
 
@@ -109,3 +110,13 @@ def test_a_flood_of_tokens_reaches_every_tab_whole(employee, model):
             pieces = [frame["data"]["text"] for frame in read_until(socket, "run.finished") if frame["type"] == "text"]
             assert "".join(pieces) == text
             assert len(pieces) < 1000
+
+
+@pytest.mark.parametrize("ending", [ApiToken.objects.all().delete, lambda: User.objects.update(is_active=False)])
+def test_a_socket_does_nothing_for_someone_who_may_no_longer_sign_in(employee, ending):
+    with employee.chat().socket() as socket:
+        ending()
+        send(socket, "你好")
+
+        with pytest.raises(ConnectionClosedError, match="4401"):
+            socket.recv(timeout=30)

@@ -24,6 +24,11 @@ from apps.places.models import City
         "１１０１０５１９４９１２３１００２Ｘ",
         "13912345678",
         "139 1234 5678",
+        "139.1234.5678",
+        "(139) 1234-5678",
+        "139\u30001234\u30005678",
+        "110105 1949 1231 002X",
+        "110105491231002",
         "+86 139-1234-5678",
         "+1 (415) 555-0132",
         "021-62345678",
@@ -34,7 +39,7 @@ from apps.places.models import City
         "sk-abcdefghijklmnopqrstuvwx",
     ],
 )
-@pytest.mark.parametrize("around", ["{}", "号码{}谢谢", "it is {}, thanks"])
+@pytest.mark.parametrize("around", ["{}", "号码{}谢谢", "it is {}, thanks", "Tel.{}"])
 def test_personal_numbers_are_masked(secret, around):
     assert redact(around.format(secret)) == around.format(MASK)
 
@@ -52,6 +57,8 @@ def test_a_number_of_no_known_shape_is_masked_by_its_label():
         "发票号码 24312000000012345678",
         "300-500元，20261230-20270101",
         "DEMO-4AF8F2B1",
+        "电话 2026-12-30 再打",
+        "0.13912345678",
     ],
 )
 def test_ordinary_figures_are_left_alone(text):

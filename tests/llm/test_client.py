@@ -41,22 +41,40 @@ def piece(index, id, name, arguments):
 
 ODD_STREAMS = {
     "later pieces have an empty id and name": [
-        [piece(0, "x", "a", '{"n"')], [piece(0, "", "", ":1}")], [piece(1, "y", "b", None)], [piece(1, "", None, '{"n":2}')],
+        [piece(0, "x", "a", '{"n"')],
+        [piece(0, "", "", ":1}")],
+        [piece(1, "y", "b", None)],
+        [piece(1, "", None, '{"n":2}')],
     ],
     "every call at index 0": [[piece(0, "x", "a", '{"n":1}')], [piece(0, "y", "b", '{"n":2}')]],
     "one chunk, one index twice, and the id and name repeated": [
-        [piece(0, "x", "a", ""), piece(0, None, None, '{"n":1')], [piece(0, "x", "a", "}")], [piece(1, "y", "b", '{"n":2}')],
-    ],
-    "interleaved": [
-        [piece(0, "x", "a", '{"n"')], [piece(1, "y", "b", '{"n"')], [piece(0, None, None, ":1}")], [piece(1, None, None, ":2}")],
-    ],
-    "the whole arguments again": [
-        [piece(0, "x", "a", '{"n"')], [piece(0, None, None, ":1}")], [piece(0, None, None, '{"n":1}')],
+        [piece(0, "x", "a", ""), piece(0, None, None, '{"n":1')],
+        [piece(0, "x", "a", "}")],
         [piece(1, "y", "b", '{"n":2}')],
     ],
-    "one id under several indexes": [[piece(0, "x", "a", '{"n"')], [piece(1, "x", "a", ":1}")], [piece(2, "y", "b", {"n": 2})]],
-    "no index and no id": [[piece(None, "", "a", '{"n"')], [piece(None, "", None, ":1}")], [piece(None, "", "b", '{"n":2}')]],
-}  # fmt: skip
+    "interleaved": [
+        [piece(0, "x", "a", '{"n"')],
+        [piece(1, "y", "b", '{"n"')],
+        [piece(0, None, None, ":1}")],
+        [piece(1, None, None, ":2}")],
+    ],
+    "the whole arguments again": [
+        [piece(0, "x", "a", '{"n"')],
+        [piece(0, None, None, ":1}")],
+        [piece(0, None, None, '{"n":1}')],
+        [piece(1, "y", "b", '{"n":2}')],
+    ],
+    "one id under several indexes": [
+        [piece(0, "x", "a", '{"n"')],
+        [piece(1, "x", "a", ":1}")],
+        [piece(2, "y", "b", {"n": 2})],
+    ],
+    "no index and no id": [
+        [piece(None, "", "a", '{"n"')],
+        [piece(None, "", None, ":1}")],
+        [piece(None, "", "b", '{"n":2}')],
+    ],
+}
 
 
 @pytest.mark.parametrize("name", ODD_STREAMS)

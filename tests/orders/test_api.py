@@ -29,7 +29,7 @@ def test_a_draft_takes_any_name_of_a_city_and_gives_the_short_one(employee):
         ({"end_date": day(9)}, "end_date", "早于"),
         ({"end_date": "9999-12-31"}, "end_date", "180"),
         ({"end_date": None}, "end_date", "返程"),
-        ({"purpose": "a\0b"}, "purpose", ""),
+        ({"purpose": "a\0b"}, "purpose", "NUL"),
         ({"purpose": "长" * 201}, "purpose", "200"),
         ({"purpose": "  "}, "purpose", "事由"),
     ],

@@ -42,7 +42,7 @@ def test_another_embedder_embeds_again_with_progress_and_vectors_never_mix(user_
     embed_stale_rows()
 
     assert {(note.embedder, len(note.embedding)) for note in Note.objects.all()} == {(current.name, 96)}
-    assert "Embedded 22 of 22 rows" in capsys.readouterr().err
+    assert "Embedded 22 of 22 note rows" in capsys.readouterr().err
     assert notes_recall(user_id=user_id, query="房身健")[0] == "酒店要有健身房"
 
 

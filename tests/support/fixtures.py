@@ -31,6 +31,9 @@ def snapshot(django_db_blocker):
     with embedded_servers(Home.configured()), django_db_blocker.unblock():
         call_command("migrate", verbosity=0)
         prepare_demo(password=PASSWORD)
+        # Thousands of rows would slow every restore. A test that needs examples adds some.
+        with connection.cursor() as cursor:
+            cursor.execute("DELETE FROM intents_example; DELETE FROM core_shippedrecord WHERE kind = 'example'")
         yield Snapshot.take()
         connection.close()
         connection.close_pool()
@@ -104,12 +107,18 @@ def model_server():
 
 
 @pytest.fixture
-def model(model_server, company, settings, monkeypatch):
+def model(model_server, company, snapshot, settings, monkeypatch):
     """The scripted model, configured for both roles."""
     monkeypatch.setattr(llm_client, "FIRST_BACKOFF_SECONDS", 0.01)
     settings.GOGO_LLM = {
         role: Endpoint(model_server.url, "test-key", str(role), PROFILES["generic"]) for role in ModelRole
     }
+    # Small talk goes straight to the master, so that a test of the agents need not script its recognition too.
+    snapshot.execute(
+        "INSERT INTO intents_intentrule (name, position, intent, pattern, veto, needs_destination, needs_date, "
+        "is_active) VALUES ('Small talk', 0, 'unknown', '聊聊', '', false, false, true)"
+    )
+    cache.clear()
     yield model_server
     wait_for(lambda: not runs._tasks, "the runs to end")
 

@@ -15,6 +15,8 @@ AGENT_SIGNS = {
     "plan": "You plan business trips",
     "booking": "You handle bookings",
     "title": "Write a title",
+    "rewrite": "Rewrite the user",
+    "recognise": "Recognise what",
     "summarise": "Summarise this",
 }
 USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 60}}

@@ -13,8 +13,8 @@ def travel_brain(request):
         specialist = "plan_agent" if "itinerary_planning" in said else "manage_agent"
         return reply("好的，", 0.15, "我来办理。", call(specialist, message=said))
     if request.agent == "manage":
-        start, end = re.search(r"start ([\d-]+), return ([\d-]+)", said).groups()
+        start, end = re.search(r"start ([\d-]+); return ([\d-]+)", said).groups()
         trip = {"origin": "Shanghai", "destination": "北京市", "start_date": start, "end_date": end}
-        return reply("(not for the user)", call("propose_order", **trip, purpose="拜访客户"))
+        return reply("请核对。", call("propose_order", **trip, purpose="拜访客户"))
     assert request.agent == "plan"
     return reply("正在查找方案。", call("plan_trip"))

@@ -11,6 +11,7 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models.company import CostCentre, Department, Grade, LegalEntity, leads_back
+from apps.accounts.numbers import compact, validate_document_number, validate_phone, validate_resident_id
 from apps.accounts.roles import PERMISSIONS, Role
 from apps.core.encryption import EncryptedField, masked
 from apps.places.models import City
@@ -33,7 +34,7 @@ class User(AbstractBaseUser):
     username = models.CharField(_("username"), max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField(_("full name"), max_length=100, blank=True)
     email = models.EmailField(_("email"), blank=True)
-    phone = EncryptedField(_("phone"), blank=True)
+    phone = EncryptedField(_("phone"), blank=True, validators=[validate_phone])
     language = models.CharField(_("language"), max_length=10, blank=True, choices=settings.LANGUAGES)
     is_active = models.BooleanField(_("active"), default=True)
     roles = ArrayField(models.CharField(max_length=20, choices=Role), verbose_name=_("roles"), default=list, blank=True)
@@ -108,7 +109,7 @@ class IdentityDocument(models.Model):
 
     user = models.ForeignKey(User, models.CASCADE, related_name="documents")
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
-    number = EncryptedField(_("number"))
+    number = EncryptedField(_("number"), validators=[validate_document_number])
     expires_on = models.DateField(_("expires on"), null=True, blank=True)
 
     class Meta:
@@ -118,6 +119,11 @@ class IdentityDocument(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {masked(self.number)}"
+
+    def clean(self) -> None:
+        self.number = compact(self.number)
+        if self.number and self.kind == self.Kind.RESIDENT_ID:
+            validate_resident_id(self.number)
 
 
 class BankAccount(models.Model):

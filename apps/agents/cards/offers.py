@@ -16,4 +16,4 @@ def brief(item: HoldsOffer) -> dict[str, Any]:
 
 
 def in_words(item: HoldsOffer) -> str:
-    return "{what} ¥{price}".format(**brief(item))
+    return "{what} ¥{price}".format(**brief(item)) + (" (demo data)" if item.offer.is_demo else "")

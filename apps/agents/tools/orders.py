@@ -38,11 +38,11 @@ def propose_order(
         "end_date": end_date.isoformat() if end_date else None,
         "purpose": purpose or None,
     }
+    # A second form for the same city in the same week is a correction of the first.
+    subject = f"{values['destination']!s:.100} {start_date and start_date.isocalendar()[:2]}"
     filled = ", ".join(f"{name} {value}" for name, value in values.items() if value)
     summary = " ".join([f"an application form, not yet submitted: {filled}.", *ORDER_FORM.problems(values).values()])
-    return Pause(
-        ORDER_FORM.create(context, values, subject=(values["destination"] or "?")[:200], summary=summary).summary
-    )
+    return Pause(ORDER_FORM.create(context, values, subject=subject, summary=summary).summary)
 
 
 @tool(Effect.PROPOSES, _("Preparing the cancellation"))

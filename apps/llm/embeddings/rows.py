@@ -2,45 +2,75 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.apps import apps
-from django.core.cache import cache
+from django.db import connection, transaction
 
 from apps.core.progress import report
-from apps.llm.embeddings import EmbedderError, embedder
+from apps.llm.embeddings import Embedder, EmbedderError, embedder
 from apps.llm.models import Embedded
 
 logger = logging.getLogger(__name__)
 
-BATCH = 32
-# A turn ends before its lock does; the scheduler soon starts the next.
-TURN_SECONDS, LOCK_SECONDS = 30, 120
+BATCH = 500
+REPORT_SECONDS = 5
+EMBEDDING_LOCK = 0x60_61
 
 
-def embed_stale() -> None:
+@contextmanager
+def embedding_turn() -> Iterator[Embedder | None]:
+    """The embedder, unless it is not ready or another task has its turn. The lock ends with a process that dies."""
     current = embedder.ready()
-    if current is None or not cache.add("embedding-rows", True, LOCK_SECONDS):
+    if current is None or not _advisory("pg_try_advisory_lock"):
+        yield None
         return
-    until = time.monotonic() + TURN_SECONDS
     try:
-        for model in _embedded_models():
-            stale = model._default_manager.exclude(embedder=current.name).order_by("pk")
-            while time.monotonic() < until and (rows := list(stale.values_list("pk", "text")[:BATCH])):
-                for (pk, text), vector in zip(rows, current.embed([text for _, text in rows]), strict=True):
-                    # Matching the text too: the row may have been edited meanwhile.
-                    stale.filter(pk=pk, text=text).update(embedding=vector, embedder=current.name)
-                report("Embedded {} of {} rows with {}".format(*progress(current.name), current.name))
+        yield current
     except EmbedderError as error:
         logger.warning("%s", error)
     finally:
-        cache.delete("embedding-rows")
+        _advisory("pg_advisory_unlock")
+
+
+def embed_stale() -> None:
+    with embedding_turn() as current:
+        if current:
+            for model in _embedded_models():
+                embed_rows(model, current)
+
+
+def embed_rows(model: type[Embedded], current: Embedder) -> None:
+    stale = model._default_manager.exclude(embedder=current.name).order_by("pk")
+    reported = time.monotonic()
+    while rows := list(stale.values_list("pk", "text")[:BATCH]):
+        vectors = current.embed([text for _, text in rows])
+        with transaction.atomic():
+            for (pk, text), vector in zip(rows, vectors, strict=True):
+                # Matching the text too: the row may have been edited meanwhile.
+                stale.filter(pk=pk, text=text).update(embedding=vector, embedder=current.name)
+        if len(rows) < BATCH or time.monotonic() - reported > REPORT_SECONDS:
+            reported = time.monotonic()
+            done, total = _counts(model, current.name)
+            report(f"Embedded {done} of {total} {model._meta.model_name} rows")
 
 
 def progress(embedder_name: str) -> tuple[int, int]:
     """How many rows have a vector from this embedder, and how many there are."""
-    managers = [model._default_manager for model in _embedded_models()]
-    return sum(rows.filter(embedder=embedder_name).count() for rows in managers), sum(rows.count() for rows in managers)
+    counts = [_counts(model, embedder_name) for model in _embedded_models()]
+    return sum(done for done, _ in counts), sum(total for _, total in counts)
+
+
+def _counts(model: type[Embedded], embedder_name: str) -> tuple[int, int]:
+    return model._default_manager.filter(embedder=embedder_name).count(), model._default_manager.count()
 
 
 def _embedded_models() -> list[type[Embedded]]:
     return [model for model in apps.get_models() if issubclass(model, Embedded)]
+
+
+def _advisory(function: str) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(%s)", [EMBEDDING_LOCK])
+        return bool(cursor.fetchone()[0])

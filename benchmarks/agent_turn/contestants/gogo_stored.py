@@ -7,11 +7,12 @@ from contextlib import suppress
 import psutil
 
 from apps.accounts.models import User
-from apps.chat import pipeline, runs
+from apps.chat import dispatch, runs
 from apps.chat.intake import message_send
 from apps.conversations.events import run_text
 from apps.conversations.models import Conversation, Run, TranscriptEntry
 from apps.core.threads import in_thread
+from apps.intents.models import IntentRule
 from apps.runtime.models import WorkingMemory
 from benchmarks.agent_turn.contestants.gogo_loop import AGENT
 from benchmarks.agent_turn.scenario import CALLS, Case, Contestant
@@ -24,8 +25,8 @@ from gogo_site.home import Home
 class Entry(Contestant):
     def __init__(self, base_url: str) -> None:
         super().__init__(base_url)
-        # The one substitution: the master has the benchmark's tools.
-        pipeline.MASTER = AGENT
+        # The master has the benchmark's tools, and a rule sends it the message, so the model calls are everyone's.
+        dispatch.MASTER = AGENT
         layout, programs = Layout(Home.configured()), installed_programs()
         self.servers = [process for kind in (Postgres, Valkey) if (process := kind(layout, programs).process())]
 
@@ -57,6 +58,7 @@ class Entry(Contestant):
 
 
 def _conversation_so_far(case: Case) -> Conversation:
+    IntentRule.objects.get_or_create(name="Benchmark", position=0, intent="unknown", pattern="compare the options")
     user, history = User.objects.get(username="employee"), case.history
     conversation = Conversation.objects.create(user=user, language="en", title="Options")
     # At least one, or the turn would also ask the model for a title.

@@ -10,7 +10,6 @@ import django
 from django.core.management import call_command
 from django.db import connection
 
-from benchmarks.agent_turn.scenario import API_KEY, MODEL
 from gogo_site.embedded.layout import Layout
 from gogo_site.embedded.lifecycle import embedded_servers
 from gogo_site.home import Home
@@ -21,21 +20,17 @@ UNLIMITED = dict.fromkeys(["GOGO_LLM_CONTEXT_TOKENS", "GOGO_DAILY_TOKENS", "GOGO
 
 
 @contextmanager
-def throwaway_installation(base_url: str) -> Iterator[None]:
+def throwaway_installation(**settings: str) -> Iterator[None]:
     for name in list(os.environ):
         if name in {"DATABASE_URL", "REDIS_URL"} or (name.startswith("GOGO_") and name not in KEPT_SETTINGS):
             del os.environ[name]
     with tempfile.TemporaryDirectory(prefix="gogo-benchmark-") as folder:
         home = Home(Path(folder).resolve())
         os.environ.update(
-            UNLIMITED,
+            {"GOGO_EMBEDDING_MODEL": "off", **UNLIMITED, **settings},
             DJANGO_SETTINGS_MODULE="gogo_site.settings",
             GOGO_HOME=str(home.path),
             GOGO_ENV_FILE=os.devnull,
-            GOGO_EMBEDDING_MODEL="off",
-            GOGO_LLM_BASE_URL=base_url,
-            GOGO_LLM_MODEL=MODEL,
-            GOGO_LLM_API_KEY=API_KEY,
         )
         django.setup()
         try:

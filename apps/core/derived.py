@@ -1,0 +1,33 @@
+import secrets
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from django.core.cache import cache
+from django.db import models, transaction
+from django.db.models.signals import post_delete, post_save
+
+T = TypeVar("T")
+
+# Bulk updates send no signal, so this bounds how long one can go unnoticed.
+LONGEST_KEPT_SECONDS = 60
+
+
+class DerivedFromRows(Generic[T]):
+    """Something costly that each process builds from a table, and builds again when any process changes a row."""
+
+    def __init__(self, model: type[models.Model], build: Callable[[], T]) -> None:
+        self._key = f"version:{model._meta.label_lower}"
+        self._build = build
+        self._built: tuple[str, T] | None = None
+        for signal in (post_save, post_delete):
+            signal.connect(self._changed, sender=model, weak=False)
+
+    def get(self) -> T:
+        version = str(cache.get_or_set(self._key, secrets.token_hex, LONGEST_KEPT_SECONDS))
+        built = self._built
+        if built is None or built[0] != version:
+            built = self._built = (version, self._build())
+        return built[1]
+
+    def _changed(self, **_: Any) -> None:
+        transaction.on_commit(lambda: cache.delete(self._key), robust=True)

@@ -1,0 +1,3 @@
+from apps.intents.admin import examples, queue, rules
+
+__all__ = ["examples", "queue", "rules"]

@@ -1,0 +1,64 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext_lazy as _
+
+from apps.accounts.authentication import signed_in
+from apps.core.admin_bases import RecordAdmin
+from apps.core.errors import InvalidInput
+from apps.intents.catalogue import Intent
+from apps.intents.models import LONGEST_EXAMPLE, RoutedMessage
+from apps.intents.selectors import SHARE_DAYS, layer_shares, teaching_queue
+from apps.intents.services import example_teach, message_review
+
+PAGE_SIZE = 30
+
+
+@admin.register(RoutedMessage)
+class RoutedMessageAdmin(RecordAdmin):
+    """Policy staff see the sentence, and not who wrote it."""
+
+    fields = ["created_at", "layer", "rewritten"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[RoutedMessage]:
+        return teaching_queue()
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if request.method == "POST":
+            self.review(request)
+            return redirect(request.get_full_path())
+        context = {
+            **self.admin_site.each_context(request),
+            "opts": self.opts,
+            "title": _("Sentences to teach"),
+            "page": Paginator(teaching_queue(), PAGE_SIZE).get_page(request.GET.get("page")),
+            "intents": Intent.choices,
+            "longest": LONGEST_EXAMPLE,
+            "shares": layer_shares(),
+            "days": SHARE_DAYS,
+        }
+        return TemplateResponse(request, "intents/queue.html", context)
+
+    def review(self, request: HttpRequest) -> None:
+        user, sent = signed_in(request), request.POST
+        if not user.has_perms(["intents.add_example", "intents.change_example"]):
+            raise PermissionDenied
+        message = self.get_object(request, sent.get("message", ""))
+        try:
+            if message and sent.get("action") == "teach":
+                example_teach(
+                    message_id=message.pk, text=sent.get("text", ""), intent=sent.get("intent", ""), teacher=user
+                )
+                messages.success(request, _("It is an example now, and holds within seconds."))
+            elif message:
+                message_review(message_id=message.pk)
+        except InvalidInput as refusal:
+            messages.error(request, str(refusal))

@@ -1,0 +1,45 @@
+from hashlib import sha256
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.utils.translation import gettext_lazy as _
+
+from apps.core.admin_bases import ConfigurationAdmin
+from apps.intents.models import IntentRule
+from apps.intents.selectors import Change, changes_from
+from apps.intents.tables import RuleImportExport
+
+SHOWN_CHANGES = 50
+
+
+class RuleForm(forms.ModelForm[IntentRule]):
+    """A rule that changes known sentences is saved only when it is submitted again, as it was when they were shown."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.changes: list[Change] = []
+        self.digest = ""
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if not self.is_bound or self.errors:
+            return
+        self.digest = sha256(repr(sorted(self.cleaned_data.items())).encode()).hexdigest()
+        if self.data.get("previewed") != self.digest:
+            self.changes = changes_from(self.instance)
+        if self.changes:
+            self.add_error(None, _("Not saved yet. Look over the sentences that it changes, then save again."))
+
+    @property
+    def shown_changes(self) -> list[Change]:
+        return self.changes[:SHOWN_CHANGES]
+
+
+@admin.register(IntentRule)
+class IntentRuleAdmin(RuleImportExport, ConfigurationAdmin):
+    form = RuleForm
+    change_form_template = "intents/rule_form.html"
+    list_display = ["name", "position", "intent", "is_active"]
+    list_filter = ["intent", "is_active"]
+    search_fields = ["name", "pattern"]

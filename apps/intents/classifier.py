@@ -1,0 +1,133 @@
+"""L2: a linear classifier over a sentence's vector and its words.
+
+The vector alone hardly tells "cancel the flight" from "find a flight", and the words alone miss every paraphrase.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from io import BytesIO
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.core.derived import DerivedFromRows
+from apps.intents.catalogue import Intent
+from apps.intents.models import FittedClassifier
+from apps.llm.embeddings.base import Vectors
+
+# English words are cut to this, which stands in for stemming.
+STEM = 6
+_DAY = re.compile(
+    r"(?:下下?|这|本)?个?(?:周|星期|礼拜)[一二三四五六日天]|[明后]天|\d{1,2}月\d{1,2}[号日]?|\d{1,2}[号日]"
+    r"|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow"
+)
+
+
+class Terms:
+    """Chinese characters and English words, alone and in pairs. Which city or day it is says nothing of the intent."""
+
+    def __init__(self, cities: Iterable[str]) -> None:
+        names = sorted({name.lower() for name in cities}, key=len, reverse=True)
+        latin, han = ("|".join(re.escape(n) for n in names if n.isascii() is is_latin) for is_latin in (True, False))
+        self._city = re.compile(rf"\b(?:{latin or '(?!)'})\b|{han or '(?!)'}")
+
+    def __call__(self, text: str) -> list[str]:
+        masked = self._city.sub(" qcity ", _DAY.sub(" qday ", text))
+        units = ["0" if unit.isdigit() else unit[:STEM] for unit in re.findall(r"[\u4e00-\u9fff]|[a-z]+|\d+", masked)]
+        return sorted({*units, *(f"{first} {second}" for first, second in pairwise(["^", *units, "$"]))})
+
+
+@dataclass(frozen=True)
+class Guess:
+    # Every intent with its score, the likeliest first. Above zero is evidence for it.
+    ranked: list[tuple[Intent, float]]
+    # How far the first must be ahead of the second to be believed.
+    needed: float
+
+    @property
+    def intent(self) -> Intent:
+        return self.ranked[0][0]
+
+    @property
+    def margin(self) -> float:
+        return self.ranked[0][1] - self.ranked[1][1]
+
+    @property
+    def is_sure(self) -> bool:
+        # With evidence for a second intent too, the message may be asking for both.
+        return self.margin >= self.needed and self.ranked[1][1] < 0
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Only arrays, so that it is stored without pickling and used without the library that fitted it."""
+
+    intents: NDArray[np.str_]
+    cities: NDArray[np.str_]
+    vocabulary: NDArray[np.str_]
+    rarity: Vectors
+    # A column for each intent; a row for each term, then for each dimension of the vector, then the intercept.
+    weights: Vectors
+    # The same without the vector, for judging a message's clauses at no cost in embeddings.
+    word_weights: Vectors
+    # The margin needed for each intent.
+    thresholds: Vectors
+    # The examples themselves: what staff have taught holds, whatever the weights make of it.
+    taught_texts: NDArray[np.str_]
+    taught_intents: NDArray[np.str_]
+
+    def guess(self, text: str, vector: Vectors) -> Guess:
+        scores = self._word_scores(text, self.weights) + vector @ self.weights[len(self.vocabulary) : -1]
+        return Guess(self._ranked(scores), float(self.thresholds[scores.argmax()]))
+
+    def guess_from_words(self, text: str, *, needed: float) -> Guess:
+        return Guess(self._ranked(self._word_scores(text, self.word_weights)), needed)
+
+    @cached_property
+    def taught(self) -> dict[str, Intent]:
+        return dict(zip(self.taught_texts.tolist(), map(Intent, self.taught_intents.tolist()), strict=True))
+
+    def to_bytes(self) -> bytes:
+        file = BytesIO()
+        arrays: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(self)}
+        np.savez_compressed(file, **arrays)
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Classifier":
+        return cls(**np.load(BytesIO(data)))
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms(self.cities.tolist())
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return {term: row for row, term in enumerate(self.vocabulary.tolist())}
+
+    def _word_scores(self, text: str, weights: Vectors) -> Vectors:
+        rows = [self._row_of[term] for term in self._terms(text) if term in self._row_of]
+        length = float(np.linalg.norm(self.rarity[rows]))
+        return np.asarray(self.rarity[rows] @ weights[rows] / max(length, 1e-9) + weights[-1])
+
+    def _ranked(self, scores: Vectors) -> list[tuple[Intent, float]]:
+        return [(Intent(self.intents[column]), float(scores[column])) for column in np.argsort(-scores)]
+
+
+_loaded: dict[tuple[str, str], Classifier] = {}
+
+
+def _load() -> dict[str, Classifier]:
+    """By embedder. One that has not been fitted again is not read again."""
+    global _loaded
+    keys = FittedClassifier.objects.exclude(arrays=b"").values_list("embedder", "examples_stamp")
+    stored = FittedClassifier.objects.values_list("arrays", flat=True)
+    _loaded = {key: _loaded.get(key) or Classifier.from_bytes(bytes(stored.get(embedder=key[0]))) for key in keys}
+    return {embedder: classifier for (embedder, _stamp), classifier in _loaded.items()}
+
+
+CLASSIFIERS = DerivedFromRows(FittedClassifier, _load)

@@ -1,0 +1,99 @@
+"""After a miss: one call to rewrite the message, L1 and L2 again, and then one call to recognise it (L3)."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from django.utils import timezone
+from pydantic import BaseModel, Field, field_validator
+
+from apps.core.text import is_storable
+from apps.core.threads import in_thread
+from apps.intents.catalogue import Intent
+from apps.intents.routing import NOT_TASKS, Routing, Task, route
+from apps.llm.endpoints import ModelRole
+from apps.llm.errors import ABOUT_THE_REQUEST, ProviderError
+from apps.runtime.agent import Agent
+from apps.runtime.context import OutOfBudget, RunContext
+from apps.runtime.single_call import ask_for_json, ask_once
+
+logger = logging.getLogger(__name__)
+
+REWRITER = Agent("rewrite", prompts=("rewrite",), role=ModelRole.STABLE, max_steps=1)
+RECOGNISER = Agent("recognise", prompts=("recognise",), role=ModelRole.STABLE, max_steps=2)
+LEAST_CONFIDENCE = 0.5
+MOST_ADDED_CHARACTERS = 300
+# If the user's words have one of these, so must the rewriting.
+_ACTIONS = [
+    re.compile(action, re.IGNORECASE)
+    for action in (
+        r"订(?!单)|预定|下单|\b(?:book|reserve)\b",
+        r"取消|退|撤|\b(?:cancel|refund|withdraw)",
+        r"改|换|调整|推迟|提前|\b(?:chang|mov|switch|reschedul)",
+        r"报销|\b(?:claim|reimburs|expense)",
+        r"不|别|\b(?:not|no|never|instead)\b|n't",
+    )
+]
+
+
+class RecognisedIntent(BaseModel):
+    """The model also names the agent and gives its reason. Which agent an intent belongs to is ours to say."""
+
+    intent: Intent
+    confidence: float = Field(ge=0, le=1)
+    request: str = Field("", max_length=1000)
+
+    @field_validator("request")
+    @classmethod
+    def _plain(cls, request: str) -> str:
+        return request if is_storable(request) else ""
+
+
+class Recognition(BaseModel):
+    intents: list[RecognisedIntent] = Field(min_length=1, max_length=6)
+
+
+@dataclass(frozen=True)
+class Understanding:
+    routing: Routing
+    rewritten: str = ""
+
+
+async def understand(context: RunContext, text: str, missed: Routing, *, history: Sequence[str]) -> Understanding:
+    """Whatever fails, the user's own words go on, with no tasks."""
+    understood = Understanding(missed)
+    try:
+        if history and (rewritten := await _rewrite(context, text, history)):
+            understood = Understanding(await in_thread(route, rewritten, today=timezone.localdate()), rewritten)
+        if not understood.routing.tasks and (tasks := await _recognise(context, understood.rewritten or text)):
+            understood = replace(understood, routing=Routing(understood.routing.slots, tasks, "llm"))
+    except (ProviderError, OutOfBudget, ValueError) as error:
+        logger.warning("A message could not be recognised: %s", error)
+    return understood
+
+
+async def _rewrite(context: RunContext, text: str, history: Sequence[str]) -> str:
+    try:
+        rewritten = await ask_once(REWRITER, context, "\n".join(["[Conversation]", *history, "[Message]", text]))
+    except ProviderError as error:
+        # A provider that is down would only make the user wait a second time.
+        if error.failure not in ABOUT_THE_REQUEST:
+            raise
+        return ""
+    rewritten = rewritten.strip("\"'“” ")
+    keeps_the_action = all(action.search(rewritten) for action in _ACTIONS if action.search(text))
+    return (
+        rewritten
+        if keeps_the_action and text != rewritten and len(rewritten) <= len(text) + MOST_ADDED_CHARACTERS
+        else ""
+    )
+
+
+async def _recognise(context: RunContext, text: str) -> tuple[Task, ...]:
+    found = (await ask_for_json(RECOGNISER, context, text, Recognition.model_validate_json)).intents
+    if any(each.confidence < LEAST_CONFIDENCE for each in found):
+        return ()
+    # A greeting with a task is the task.
+    wanted = [each for each in found if each.intent not in NOT_TASKS] or found[:1]
+    return tuple(Task(each.intent, each.request if len(wanted) > 1 and each.request else text) for each in wanted)

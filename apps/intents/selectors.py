@@ -1,0 +1,114 @@
+"""What policy staff are shown of how messages are understood."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+from pgvector.django import CosineDistance
+
+from apps.conversations.models import Run
+from apps.intents.catalogue import Intent
+from apps.intents.classifier import Guess
+from apps.intents.models import Example, IntentRule, RoutedMessage
+from apps.intents.patterns import compiled, normalised
+from apps.intents.routing import Reading, Router, Routing
+from apps.intents.rules import RuleSet
+from apps.intents.wording import focus
+from apps.llm.embeddings import Embedder, EmbedderError
+
+T = TypeVar("T")
+
+NEAREST = 5
+RECENT_MESSAGES = 2000
+SHARE_DAYS = 30
+
+
+def teaching_queue() -> QuerySet[RoutedMessage]:
+    needs_a_look = Q(layer__in=["", RoutedMessage.Layer.LLM]) | Q(run__rating=Run.Rating.DOWN)
+    return RoutedMessage.objects.filter(needs_a_look, is_reviewed=False).select_related("run").defer("run__trace")
+
+
+def layer_shares() -> list[dict[str, Any]]:
+    recent = RoutedMessage.objects.filter(created_at__gte=timezone.now() - timedelta(SHARE_DAYS))
+    counts = dict(recent.order_by().values_list("layer").annotate(Count("id")))
+    total = sum(counts.values()) or 1
+    return [
+        {"label": label, "count": counts.get(layer, 0), "share": f"{counts.get(layer, 0) / total:.0%}"}
+        for layer, label in [*RoutedMessage.Layer.choices, ("", None)]
+    ]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each layer's own verdict on a sentence, whether or not a message would get that far."""
+
+    reading: Reading
+    routing: Routing
+    rule: IntentRule | None
+    rule_ms: float
+    guess: Guess | None
+    guess_ms: float
+    nearest: list[Example]
+
+
+def try_sentence(text: str) -> Trial:
+    router, today = Router.current(), timezone.localdate()
+    reading = router.read(text, today)
+    rule, rule_ms = _timed(lambda: router.by_rule(reading))
+    guess, guess_ms = _timed(lambda: router.by_examples(reading))
+    nearest = nearest_examples(router.embedder, reading.focused or text) if router.embedder else []
+    return Trial(reading, router.route(text, today=today), rule, rule_ms, guess, guess_ms, nearest)
+
+
+def nearest_examples(embedder: Embedder, text: str) -> list[Example]:
+    try:
+        similarity = 1 - CosineDistance("embedding", embedder.embed([text])[0])
+    except EmbedderError:
+        return []
+    return list(
+        Example.objects.filter(embedder=embedder.name).annotate(similarity=similarity).order_by("-similarity")[:NEAREST]
+    )
+
+
+@dataclass(frozen=True)
+class Change:
+    text: str
+    # By the rules alone. None is no answer from them.
+    before: Intent | None
+    after: Intent | None
+    # What it is known to mean, if it is an example.
+    meaning: Intent | None
+
+    @property
+    def is_wrong(self) -> bool:
+        return bool(self.after and self.meaning and self.after != self.meaning)
+
+
+def changes_from(rule: IntentRule) -> list[Change]:
+    """The examples and recent messages that the rules would take differently with this one saved. Wrong ones first."""
+    saved = list(IntentRule.objects.all())
+    before = Router(RuleSet(saved), Router.current().gazetteer)
+    after = replace(before, rules=RuleSet([*(each for each in saved if each.pk != rule.pk), rule]))
+    patterns = [compiled(each.pattern) for each in (rule, *(each for each in saved if each.pk == rule.pk))]
+    known: dict[str, Intent | None] = dict.fromkeys(
+        RoutedMessage.objects.values_list("run__text", flat=True)[:RECENT_MESSAGES]
+    )
+    known |= {text: Intent(intent) for text, intent in Example.objects.values_list("text", "intent")}
+    changes = []
+    for text, meaning in known.items():
+        if any(pattern.search(focus(normalised(text))) for pattern in patterns):
+            old, new = (
+                next(iter(each.route(text, today=timezone.localdate()).intents), None) for each in (before, after)
+            )
+            if old != new:
+                changes.append(Change(text, old, new, meaning))
+    return sorted(changes, key=lambda change: not change.is_wrong)
+
+
+def _timed(work: Callable[[], T]) -> tuple[T, float]:
+    started = time.perf_counter()
+    return work(), (time.perf_counter() - started) * 1000

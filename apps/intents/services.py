@@ -1,0 +1,41 @@
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from apps.accounts.models import User
+from apps.conversations.models import Run
+from apps.core.audit import audit
+from apps.core.errors import InvalidInput
+from apps.core.text import is_storable
+from apps.intents.catalogue import Intent
+from apps.intents.models import LONGEST_EXAMPLE, Example, RoutedMessage
+from apps.intents.recognition import Understanding
+
+
+def routing_record(run: Run, understood: Understanding) -> None:
+    routing = understood.routing
+    RoutedMessage.objects.create(
+        run=run,
+        rewritten=understood.rewritten,
+        layer=routing.layer or "",
+        intents=routing.intents,
+        guess=next(iter([*routing.intents, *routing.likeliest]), ""),
+    )
+
+
+@transaction.atomic
+def example_teach(*, message_id: int, text: str, intent: str, teacher: User) -> None:
+    """Make an example of a message, or of what staff have cut it down to, and take it off the queue."""
+    text = " ".join(text.split())
+    if not 0 < len(text) <= LONGEST_EXAMPLE or not is_storable(text):
+        raise InvalidInput({"text": _("An example has 1 to %(limit)d characters.") % {"limit": LONGEST_EXAMPLE}})
+    if intent not in Intent.values:
+        raise InvalidInput({"intent": _("Choose from the options shown.")})
+    example, _created = Example.objects.update_or_create(text=text, defaults={"intent": intent})
+    audit("example.taught", example, actor=teacher, intent=intent)
+    message_review(message_id=message_id)
+
+
+def message_review(*, message_id: int) -> None:
+    """The same sentence from other people leaves the queue with it."""
+    texts = RoutedMessage.objects.filter(id=message_id).values("run__text")
+    RoutedMessage.objects.filter(run__text__in=texts, is_reviewed=False).update(is_reviewed=True)

@@ -1,0 +1,139 @@
+"""What a message's grammar says, whatever its subject. Both L1 and L2 are held to it.
+
+Every function takes text that has been through `normalised`.
+"""
+
+import re
+
+from apps.intents.catalogue import Intent
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
+
+
+# What is left of 先别订酒店 without its refusal asks for nothing.
+FEWEST_CHARACTERS = 3
+
+_GREETING = re.compile(
+    r"^(?:你好|您好|嗨|哈喽|早上好|上午好|下午好|晚上好|在吗|hi\b|hello\b|hey\b|good (?:morning|afternoon|evening))"
+    r"(?: there| gogo)?[啊呀,.!~?。 ]*"
+)
+_THING = r"飞机|航班|机票|高铁|动车|火车|酒店|住宿|flights?|planes?|flying|trains?|rail|hotels?"
+_REFUSED = _any_of(
+    # 不要飞机, 酒店不用订
+    rf"(?:不要|不想|不用|不需要|不必|别|不|无需)(?:再|给我|帮我)?(?:坐|看|查|订|定|搜|找|推荐)?(?:{_THING})了?",
+    rf"(?:{_THING})(?:就)?(?:不用|不要|不看|不订|算了|太慢|太贵|没票)(?:看|查|订|管)?了?",
+    # 不取消了, 不是……是……, and a reason given
+    r"不(?:取消|退|撤)了?|不是[^,;。]{1,10}(?=,而?是)|因为[^,;。]{1,14}(?=,)",
+    r"(?:不要|不想|不用|不是要?|别|先不|暂不)(?:再|帮我|给我)?(?:取消|撤|退|改|订|预订|报销|申请|提交|规划)[^,;。]*",
+    rf"\b(?:no|not|instead of|rather than|forget)(?: by| a| an| the)? (?:{_THING}|fly)\b",
+    r"\b(?:i )?(?:don'?t|do not) (?:want to |need to )?(?:cancel|book|change|submit|plan|fly|want a|need a)\b[^,;.]*",
+)
+# Where a trip is declared, what follows one of these verbs is its purpose.
+_DECLARES_TRIP = re.compile(r"出差|[去到赴飞]|\b(?:trip|travel\w*|going|go|heading|flying)\b")
+_PURPOSE = _any_of(
+    r"(?:参加|拜访|讨论|洽谈|考察|调研|出席|验收|主持|商讨|对接|推广|上线|实施|汇报|负责|事由[是为:]?|目的[是为:]|为了)"
+    r"(?:(?!帮我|顺便|然后|申请|出差)[^,;。?!]){0,24}",
+    r"\bto (?:attend|discuss|present|negotiate|audit|inspect|pitch|roll out|meet|train the)\b[^,;.?!]{0,50}",
+)
+_LEANS = _any_of(
+    # 那第二个吧
+    r"^(?:那么?|还是|就|要不|嗯|好的?,?)*(?:帮我)?(?:选|要|用|订|定)?"
+    r"(?:第.|最后一?|上一|下一|前一|后一|另一|这|那|刚才那|上面那|便宜的?那|贵的?那)[个班趟家张种条天]"
+    r"(?:也?[行好]|就[行好]|可以)?[吧呢啊了]?(?:$|[,。?!])",
+    r"^就(?:它|这样)[了吧]?$|第.[个班趟家][和跟与]第|刚[才刚]?(?:说|那|查|提到)|上面(?:那|说|的)",
+    # 改到周五, 取消吧: an action with no object
+    r"^(?:那么?|还是|就|要不|再|能不能|可以)*(?:改|换|挪)(?:到|成|为|去)?"
+    r"(?!.*(?:出差|行程|申请|差旅|偏好|机票|酒店|航班|车票)).{0,10}$",
+    r"^(?:取消|退|撤|订|删)(?:了|掉)?(?:它|[这那]个)?吧?[。!]?$",
+    # 上海呢, 便宜点的, 还有别的吗, 同上
+    r"^那.{0,9}呢[?。]?$|^.{1,4}呢[?。]?$|^(?:再|更|有没有更?)?(?:便宜|早|晚|近|快|贵|好)一?[点些].{0,5}$",
+    r"^(?:还有|有)(?:别的|其他|其它|没有别的).{0,3}$|^(?:同上|一样|照旧|继续|再来|重来)|^[跟和同](?:刚才|上次|之前)",
+    # Only yes or no
+    r"^(?:[对是好行嗯不的了啊吧, .。!]|可以|不要|不用|算了|没错|yes|yeah|no|okay|ok|sure|do that|do it|never mind)+$",
+    r"^(?:and|what about|how about|same|make (?:it|that)|(?:the )?(?:first|second|third|last|other) one)\b.{0,24}$",
+    r"^(?:\w+,? ){0,3}(?:the (?:first|second|third|last|other|cheaper|earlier|later)|that|this) one\b.{0,12}$",
+    r"^(?:change|move|switch|cancel|do|book) (?:it|that|to)\b(?!.*\b(?:trip|hotel|flight|train|plan|ticket))",
+    r"^(?:any(?:thing)?|something) (?:cheaper|earlier|later|closer|else)\W*$|^(?:show me )?more$",
+)
+_PAST = _any_of(
+    r"(?:上周|上个?月|上个?星期|昨[天晚]|前[两几]?天|去年|上[次回]|那次|以前|刚).{0,60}(?:[了过累挺很真太]|不错|特别)",
+    r"已经.{0,10}[了啦]|自己.{0,8}好了",
+    r"\b(?:went|flew|stayed|visited|took|was in|were in|got back|came back|had a)\b|\balready (?:booked|cancell?ed)\b",
+    r"\b(?:last|yesterday).{0,60}\b(?:was|were)\b|\b(?:was|were)\b.{0,60}\b(?:last \w+|yesterday)\b",
+)
+_REQUEST = _any_of(
+    r"帮|请|麻烦|给我|查|看[看下一]|[我想需还]要|我想|申请|补|再|吗|么|呢|哪|多少|几|没$|[?]|一下|吧|掉|记|以后|报",
+    r"\b(?:please|can|could|need|want|would|show|find|help|where|what|when|how|why|is|do|let's|remember)\b",
+)
+_ABOUT_AN_ACTION = _any_of(
+    r"扣[钱费]|手续费|违约金|收费|[要需].{0,4}(?:审批|批准)[吗么]",
+    r"怎么|如何|流程|会不会|会怎|有.{0,2}影响|如果|要是|的话|允许",
+    r"\b(?:how (?:do|can|to|does|would)|what happens|what if|if i|fee|penalty|charged|allowed)\b",
+)
+_FOR_ME = re.compile(r"帮我|给我|麻烦|\b(?:please|can you|could you)\b")
+_ACTIONS = {
+    Intent.TRAVEL_APPLICATION,
+    Intent.TRAVEL_MODIFY,
+    Intent.TRAVEL_CANCEL,
+    Intent.BOOKING,
+    Intent.BOOKING_CANCEL,
+}
+_JOINER = (
+    r"然后|顺便|另外|还有(?![吗么没票座房位几哪什多])|并且|同时|以及|接着|之后再|完了(?=[把再帮给查])|重新(?=申请|提)"
+    r"|再(?=[帮查看把给订问提报]|规划|申请)|并(?=[帮查订]|规划|申请)"
+    r"|和(?=[^,;。]{0,8}(?:酒店|机票|航班|高铁|天气|景点|签证|差标|标准))"
+)
+_CLAUSE_END = _any_of(
+    r"[,;。?!]|\. |(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])|(?<=[吗呢])|\b\d[.、)](?!\d)",
+    rf"(?={_JOINER})",
+    r"(?=\b(?:and then|then|also|plus|and (?=an? (?:hotel|flight|train)|show|tell|check|find|book|cancel|plan|what|how"
+    r"|look|file|submit|start|get|remember|list|do i|is |apply|claim|search))\b)",
+)
+_JOINED = re.compile(rf"\s*(?:{_JOINER}|再|也|and\b|then\b|also\b|plus\b)")
+_APPLIES = re.compile(r"申请|[提建填].{0,3}单|\b(?:apply|request|file|submit|application)\b")
+
+
+def focus(text: str) -> str:
+    """The words that say what is wanted: without a leading greeting, what is refused, or a trip's purpose."""
+    text, refusals = _REFUSED.subn(" ", _GREETING.sub("", text) or text)
+    if refusals and len(re.findall(r"\w", text)) < FEWEST_CHARACTERS:
+        return ""
+    if trip := _DECLARES_TRIP.search(text):
+        # The verb stays, since it is what makes the sentence an application.
+        text = text[: trip.start()] + _PURPOSE.sub(_verb_of, text[trip.start() :])
+    return text.strip(" ,;.。")
+
+
+def leans_on_history(text: str) -> bool:
+    return bool(_LEANS.search(text))
+
+
+def objection(text: str, intent: Intent) -> str:
+    """Why a message that has this intent's words does not have the intent, or nothing."""
+    if intent in {Intent.UNKNOWN, Intent.GREETING}:
+        return ""
+    if _PAST.search(text) and not _REQUEST.search(text):
+        return "past"
+    if intent in _ACTIONS and _ABOUT_AN_ACTION.search(text) and not _FOR_ME.search(text):
+        return "question"
+    return ""
+
+
+def clauses(text: str) -> list[str]:
+    return [clause.strip() for clause in _CLAUSE_END.split(text) if len(clause.strip()) > 1]
+
+
+def is_joined_on(clause: str) -> bool:
+    """Whether it begins like a further request: "and then", 顺便."""
+    return bool(_JOINED.match(clause))
+
+
+def asks_to_apply(clause: str) -> bool:
+    """Otherwise "I am going to Beijing" beside another request is only its background."""
+    return bool(_APPLIES.search(clause))
+
+
+def _verb_of(purpose: re.Match[str]) -> str:
+    return " ".join(purpose[0].split()[:2]) if purpose[0].startswith("to ") else purpose[0][:2]

@@ -1,0 +1,47 @@
+"""Agents that are one model call, with no tools and no memory."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from django.conf import settings
+
+from apps.llm.errors import Failure, ProviderError
+from apps.llm.messages import Message, Request
+from apps.runtime.agent import Agent
+from apps.runtime.context import RunContext, Turn
+from apps.runtime.loop import ask_model
+
+T = TypeVar("T")
+
+
+async def ask_once(agent: Agent, context: RunContext, message: str) -> str:
+    return await _ask(agent, context, [{"role": "user", "content": message}])
+
+
+async def ask_for_json(agent: Agent, context: RunContext, message: str, read: Callable[[str], T]) -> T:
+    """If `read` raises ValueError the model is shown the error, once. The prompt must contain the word JSON."""
+    messages = [{"role": "user", "content": message}]
+    text = await _ask(agent, context, messages, json_object=True)
+    try:
+        return read(_unfenced(text))
+    except ValueError as error:
+        repair = f"That is not valid: {str(error)[:600]}\nReply with the corrected JSON only."
+        messages += [{"role": "assistant", "content": text or "(nothing)"}, {"role": "user", "content": repair}]
+    return read(_unfenced(await _ask(agent, context, messages, json_object=True)))
+
+
+async def _ask(agent: Agent, context: RunContext, messages: list[Message], *, json_object: bool = False) -> str:
+    system = {"role": "system", "content": agent.instructions}
+    request = Request([system, *messages], role=agent.role, json_object=json_object)
+    try:
+        # The user sees nothing meanwhile, and there is a way on without the answer.
+        async with asyncio.timeout(settings.GOGO_LLM_SILENCE_SECONDS / 2):
+            return (await ask_model(Turn(agent, context, "", "", speaks=False), request)).text.strip()
+    except TimeoutError:
+        raise ProviderError(Failure.TIMED_OUT, f"No answer from the {agent.name} agent.") from None
+
+
+def _unfenced(text: str) -> str:
+    """Without a JSON mode, models wrap the object in a code fence or a sentence."""
+    return text[text.find("{") : text.rfind("}") + 1] or text
