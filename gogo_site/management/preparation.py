@@ -12,6 +12,8 @@ from apps.core.progress import report
 
 MIGRATION_LOCK = 0x60_60
 ANSWER_SECONDS = 10
+# The first whose unique constraints can treat two empty values as equal.
+OLDEST_POSTGRES = 15
 
 
 def check_postgres() -> None:
@@ -24,8 +26,8 @@ def check_postgres() -> None:
         raise SetupError(f"PostgreSQL cannot be reached ({cause}): check DATABASE_URL and the server.") from error
     if encoding != "UTF8":
         raise SetupError(f"The database's encoding is {encoding}: set DATABASE_URL to one made with ENCODING 'UTF8'.")
-    if (oldest := connection.features.minimum_database_version) and (version,) < oldest:
-        raise SetupError(f"PostgreSQL {version} is too old: set DATABASE_URL to a server of {oldest[0]} or newer.")
+    if version < OLDEST_POSTGRES:
+        raise SetupError(f"PostgreSQL {version} is too old: set DATABASE_URL to a server of {OLDEST_POSTGRES} or newer.")
 
 
 def check_redis() -> None:

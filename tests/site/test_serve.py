@@ -51,7 +51,7 @@ def webs(installation):
 def begin_an_endless_answer(web, scripted):
     scripted.script(reply("我想一想", threading.Event()))
     chat = Api(web.site, "boss").chat()
-    started = chat.send("随便聊聊")
+    started = chat.send("订会议室")
     wait_for(lambda: any(event["type"] == "text" for event in chat.events()), "the first words")
     return chat, started
 
@@ -88,7 +88,7 @@ def test_a_run_whose_process_was_killed_becomes_interrupted(installation, server
     with closing(chat.api):
         assert chat.answer_to(started).finished["status"] == "interrupted"
         scripted.script(reply("好的"))
-        assert chat.say("随便聊聊").finished["status"] == "completed"
+        assert chat.say("订会议室").finished["status"] == "completed"
     for role in background:
         role.send(signal.SIGTERM)
     assert [role.process.wait(60) for role in background] == [0, 0]
