@@ -22,6 +22,7 @@ OFFICE_TALK = Path(__file__).parent / "office_talk/measuring.jsonl"
 TODAY = date(2030, 3, 13)
 BASELINE_SIMILARITY = 0.75
 TIMED_MESSAGES = 200
+NO_SINGLE_INTENT = {"several", "leans_on_history"}
 
 Row = dict[str, Any]
 
@@ -39,6 +40,8 @@ def tally(row: Row, answer: str | None) -> Counter[str]:
 
 
 def figures(counts: Counter[str]) -> str:
+    if not counts["task"] + counts["off_topic"]:
+        return f"{counts['answers']} wrongly answered | | "
     shares = [("right", "answers"), ("task answered", "task"), ("taken for a task", "off_topic")]
     return " | ".join(f"{counts[part] / counts[whole]:.1%}" if counts[whole] else "" for part, whole in shares)
 
@@ -50,10 +53,11 @@ def report_quality(path: Path, ways: dict[str, Callable[[str], str | None]], kno
     rows = [row for row in every if normalised(row["text"]) not in known]
     groups: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for row in rows:
-        meaning = row["kind"] if row.get("kind") in {"several", "leans_on_history"} else row["accept"][0]
+        meaning = row["kind"] if row.get("kind") in NO_SINGLE_INTENT else row["accept"][0]
         for way, answer in ways.items():
             counts = tally(row, answer(row["text"]))
-            for group in ("1 all", f"2 {row['lang']}", f"3 {meaning}"):
+            alone = [] if row.get("kind") in NO_SINGLE_INTENT else ["1 single tasks and off-topic"]
+            for group in ("1 all", *alone, f"2 {row['lang']}", f"3 {meaning}"):
                 groups[group][way] += counts
     print(f"\n{path.name}, less {len(every) - len(rows)} rows that are shipped examples word for word\n")
     print("| | Rows | " + " | ".join(f"{way}: right | Tasks answered | Off-topic taken" for way in ways) + " |")
@@ -104,6 +108,7 @@ def multiply_by_ten(embedder_name: str) -> None:
 
 
 def measure(paths: list[Path], *, with_cost: bool) -> None:
+    from apps.intents.catalogue import FOLLOW_UP
     from apps.intents.models import Example
     from apps.intents.patterns import normalised
     from apps.intents.routing import route
@@ -113,7 +118,8 @@ def measure(paths: list[Path], *, with_cost: bool) -> None:
     current = embedder.load()
     assert current is not None
     classifier_refresh(current)
-    texts, intents, vectors = zip(*Example.objects.values_list("text", "intent", "embedding"), strict=True)
+    texts, meanings, vectors = zip(*Example.objects.values_list("text", "intent", "embedding"), strict=True)
+    intents = [None if meaning == FOLLOW_UP else meaning for meaning in meanings]
     matrix = np.array(vectors, dtype=np.float32)
 
     def nearest(text: str) -> str | None:

@@ -28,6 +28,10 @@ class Intent(models.TextChoices):
     UNKNOWN = "unknown", _("Something else")
 
 
+# An example can also teach that a sentence means nothing without the earlier turns, so that L2 abstains on its like.
+FOLLOW_UP = "follow_up"
+MEANINGS = [*Intent.choices, (FOLLOW_UP, _("Depends on earlier messages"))]
+
 _INTENTS_OF = {
     "manage": ["travel_application", "travel_modify", "travel_cancel", "approval_query", "travel_order_query"],
     "plan": ["itinerary_planning", "flight_search", "train_search", "hotel_search"],

@@ -3,9 +3,10 @@
 The vector alone hardly tells "cancel the flight" from "find a flight", and the words alone miss every paraphrase.
 """
 
+import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from io import BytesIO
 from itertools import pairwise
@@ -15,12 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.core.derived import DerivedFromRows
-from apps.intents.catalogue import Intent
+from apps.intents.catalogue import FOLLOW_UP, Intent
 from apps.intents.models import FittedClassifier
 from apps.llm.embeddings.base import Vectors
 
 # English words are cut to this, which stands in for stemming.
 STEM = 6
+# In characters or words.
+SHORTEST_HALF = 4
 _DAY = re.compile(
     r"(?:下下?|这|本)?个?(?:周|星期|礼拜)[一二三四五六日天]|[明后]天|\d{1,2}月\d{1,2}[号日]?|\d{1,2}[号日]"
     r"|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow"
@@ -36,9 +39,12 @@ class Terms:
         self._city = re.compile(rf"\b(?:{latin or '(?!)'})\b|{han or '(?!)'}")
 
     def __call__(self, text: str) -> list[str]:
-        masked = self._city.sub(" qcity ", _DAY.sub(" qday ", text))
-        units = ["0" if unit.isdigit() else unit[:STEM] for unit in re.findall(r"[\u4e00-\u9fff]|[a-z]+|\d+", masked)]
+        units = self.units(text)
         return sorted({*units, *(f"{first} {second}" for first, second in pairwise(["^", *units, "$"]))})
+
+    def units(self, text: str) -> list[str]:
+        masked = self._city.sub(" qcity ", _DAY.sub(" qday ", text))
+        return ["0" if unit.isdigit() else unit[:STEM] for unit in re.findall(r"[\u4e00-\u9fff]|[a-z]+|\d+", masked)]
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,8 @@ class Guess:
     ranked: list[tuple[Intent, float]]
     # How far the first must be ahead of the second to be believed.
     needed: float
+    # The score for being a follow-up that means nothing alone.
+    follow_up: float = -math.inf
 
     @property
     def intent(self) -> Intent:
@@ -54,7 +62,11 @@ class Guess:
 
     @property
     def margin(self) -> float:
-        return self.ranked[0][1] - self.ranked[1][1]
+        return self.ranked[0][1] - max(self.ranked[1][1], self.follow_up)
+
+    @property
+    def leans_on_history(self) -> bool:
+        return self.follow_up > self.ranked[0][1]
 
     @property
     def is_sure(self) -> bool:
@@ -82,14 +94,34 @@ class Classifier:
 
     def guess(self, text: str, vector: Vectors) -> Guess:
         scores = self._word_scores(text, self.weights) + vector @ self.weights[len(self.vocabulary) : -1]
-        return Guess(self._ranked(scores), float(self.thresholds[scores.argmax()]))
+        return self._guess(scores, float(self.thresholds[scores.argmax()]))
 
     def guess_from_words(self, text: str, *, needed: float) -> Guess:
-        return Guess(self._ranked(self._word_scores(text, self.word_weights)), needed)
+        # A clause may well lean on the one before it.
+        return replace(self._guess(self._word_scores(text, self.word_weights), needed), follow_up=-math.inf)
+
+    def halves(self, text: str, *, least_score: float) -> set[tuple[str, str]]:
+        """The pairs of meanings that the words have on the two sides of some cut. People also run requests together."""
+        units = self._terms.units(text)
+        weighed = np.zeros((len(units), len(self.intents) + 1), dtype=np.float32)
+        for place, (before, unit) in enumerate(pairwise(["^", *units])):
+            for term in (unit, f"{before} {unit}"):
+                if (row := self._row_of.get(term)) is not None:
+                    weighed[place, :-1] += self.rarity[row] * self.word_weights[row]
+                    weighed[place, -1] += self.rarity[row] ** 2
+        up_to_cut = weighed.cumsum(axis=0)[SHORTEST_HALF - 1 : -SHORTEST_HALF]
+        left, right = (
+            sums[:, :-1] / np.sqrt(np.maximum(sums[:, -1:], 1)) + self.word_weights[-1]
+            for sums in (up_to_cut, weighed.sum(axis=0) - up_to_cut)
+        )
+        clear = np.minimum(left.max(axis=1), right.max(axis=1)) >= least_score
+        return set(
+            zip(self.intents[left[clear].argmax(axis=1)], self.intents[right[clear].argmax(axis=1)], strict=True)
+        )
 
     @cached_property
-    def taught(self) -> dict[str, Intent]:
-        return dict(zip(self.taught_texts.tolist(), map(Intent, self.taught_intents.tolist()), strict=True))
+    def taught(self) -> dict[str, str]:
+        return dict(zip(self.taught_texts.tolist(), self.taught_intents.tolist(), strict=True))
 
     def to_bytes(self) -> bytes:
         file = BytesIO()
@@ -114,8 +146,11 @@ class Classifier:
         length = float(np.linalg.norm(self.rarity[rows]))
         return np.asarray(self.rarity[rows] @ weights[rows] / max(length, 1e-9) + weights[-1])
 
-    def _ranked(self, scores: Vectors) -> list[tuple[Intent, float]]:
-        return [(Intent(self.intents[column]), float(scores[column])) for column in np.argsort(-scores)]
+    def _guess(self, scores: Vectors, needed: float) -> Guess:
+        by_name = dict(zip(self.intents.tolist(), scores.tolist(), strict=True))
+        follow_up = by_name.pop(FOLLOW_UP, -math.inf)
+        ranked = sorted(((Intent(name), score) for name, score in by_name.items()), key=lambda pair: -pair[1])
+        return Guess(ranked, needed, follow_up)
 
 
 _loaded: dict[tuple[str, str], Classifier] = {}

@@ -7,7 +7,7 @@ from typing import Literal
 
 from apps.core.derived import DerivedFromRows
 from apps.intents import wording
-from apps.intents.catalogue import Intent
+from apps.intents.catalogue import FOLLOW_UP, Intent
 from apps.intents.classifier import CLASSIFIERS, Classifier, Guess
 from apps.intents.models import IntentRule
 from apps.intents.parsing import Gazetteer, Slots, parse_slots
@@ -20,10 +20,14 @@ from apps.places.selectors import city_spellings
 logger = logging.getLogger(__name__)
 
 GAZETTEER = DerivedFromRows(City, lambda: Gazetteer(city_spellings()))
-# For a clause to count as a task of its own, by its words alone: when it is joined on by "and then", and when not.
-JOINED_CLAUSE_MARGIN, CLAUSE_MARGIN = 0.1, 0.7
+# For a clause to count as a task of its own, by its words alone: in what reads like a list, and otherwise.
+LISTED_CLAUSE_MARGIN, CLAUSE_MARGIN = 0.1, 0.7
+# The same for each side of a cut where there is no punctuation to go by.
+HALF_SCORE = 0.5
 NOT_TASKS = {Intent.GREETING, Intent.UNKNOWN}
 SEARCHES = {Intent.FLIGHT_SEARCH, Intent.TRAIN_SEARCH, Intent.HOTEL_SEARCH}
+# The words of these also open other requests, as their subject: 我的出差申请批了没.
+NAME_A_TRIP = {Intent.TRAVEL_APPLICATION, Intent.TRAVEL_ORDER_QUERY}
 # "Plan my trip, by train, with a hotel near the office" is one task.
 DETAILS_OF = {
     Intent.ITINERARY_PLANNING: {*SEARCHES, Intent.PREFERENCE},
@@ -95,20 +99,24 @@ class Router:
         taught = self.classifier.taught.get(reading.plain) if self.classifier else None
         if not taught and len(tasks := self._tasks_by_clause(reading)) > 1:
             return Routing(reading.slots, why_not="several", clauses=tuple(tasks))
-        why_not = "history" if wording.leans_on_history(reading.plain) or not reading.focused else ""
-        rule = self.by_rule(reading)
-        if rule and not (why_not := why_not or wording.objection(reading.plain, Intent(rule.intent))):
-            return Routing(reading.slots, (Task(Intent(rule.intent), text),), "rule")
-        if taught and why_not != "history":
-            return Routing(reading.slots, (Task(taught, text),), "vector")
+        leans = taught == FOLLOW_UP or wording.leans_on_history(reading.plain) or not reading.focused
+        why_not = "history" if leans else "several" if not taught and self._runs_tasks_together(reading) else ""
+        by_rule = [Intent(rule.intent)] if (rule := self.by_rule(reading)) else []
+        if by_rule and not (why_not := why_not or wording.objection(reading.plain, by_rule[0])):
+            return Routing(reading.slots, (Task(by_rule[0], text),), "rule")
+        if taught and not leans:
+            return Routing(reading.slots, (Task(Intent(taught), text),), "vector")
         guess = self.by_examples(reading)
-        if guess and guess.is_sure and why_not != "history" and not wording.objection(reading.plain, guess.intent):
+        if (
+            guess
+            and guess.is_sure
+            and why_not not in {"history", "several"}
+            and not wording.objection(reading.plain, guess.intent)
+        ):
             return Routing(reading.slots, (Task(guess.intent, text),), "vector")
-        leanings = [
-            *([Intent(rule.intent)] if rule else []),
-            *(intent for intent, _ in (guess.ranked if guess else [])),
-        ]
-        return Routing(reading.slots, why_not=why_not or "unsure", likeliest=tuple(dict.fromkeys(leanings)))
+        why_not = why_not or ("history" if guess and guess.leans_on_history else "unsure")
+        likeliest = dict.fromkeys([*by_rule, *(intent for intent, _ in (guess.ranked if guess else []))])
+        return Routing(reading.slots, why_not=why_not, likeliest=tuple(likeliest))
 
     def by_rule(self, reading: Reading) -> IntentRule | None:
         return next(iter(self.rules.matches(reading.focused, reading.slots)), None)
@@ -122,14 +130,26 @@ class Router:
             logger.warning("%s", error)
             return None
 
+    def _runs_tasks_together(self, reading: Reading) -> bool:
+        halves = self.classifier.halves(reading.focused, least_score=HALF_SCORE) if self.classifier else set()
+        return any(
+            first != second
+            and not {first, second} & {FOLLOW_UP, *NOT_TASKS}
+            and first not in NAME_A_TRIP
+            and second not in DETAILS_OF.get(Intent(first), ())
+            for first, second in halves
+        )
+
     def _tasks_by_clause(self, reading: Reading) -> list[Task]:
         """A clause that is no task of its own stays with the task before it, or else with the first."""
         clauses = wording.clauses(reading.plain)
         if len(clauses) < 2:
             return []
-        intents = [self._clause_intent(clause, reading) for clause in clauses]
+        is_a_list = wording.is_a_list(clauses)
+        needed = LISTED_CLAUSE_MARGIN if is_a_list else CLAUSE_MARGIN
+        intents = [self._clause_intent(clause, reading, needed) for clause in clauses]
         details = {detail for intent in intents if intent for detail in DETAILS_OF.get(intent, ())}
-        applies = wording.asks_to_apply(reading.focused) or any(map(wording.is_joined_on, clauses[1:]))
+        applies = wording.asks_to_apply(reading.focused) or is_a_list
         tasks: list[Task] = []
         opening: list[str] = []
         for clause, intent in zip(clauses, intents, strict=True):
@@ -144,13 +164,12 @@ class Router:
                 opening.append(clause)
         return tasks
 
-    def _clause_intent(self, clause: str, whole: Reading) -> Intent | None:
+    def _clause_intent(self, clause: str, whole: Reading, needed: float) -> Intent | None:
         focused = wording.focus(clause)
         if not focused or focused not in whole.focused:  # It is a refusal, or a trip's purpose.
             return None
         intent = next((Intent(rule.intent) for rule in self.rules.matches(focused, whole.slots)), None)
         if intent is None and self.classifier:
-            needed = JOINED_CLAUSE_MARGIN if wording.is_joined_on(clause) else CLAUSE_MARGIN
             guess = self.classifier.guess_from_words(focused, needed=needed)
             intent = guess.intent if guess.is_sure else None
         return None if intent is None or intent in NOT_TASKS or wording.objection(clause, intent) else intent

@@ -11,7 +11,7 @@ from django.utils import timezone
 from pgvector.django import CosineDistance
 
 from apps.conversations.models import Run
-from apps.intents.catalogue import Intent
+from apps.intents.catalogue import FOLLOW_UP, Intent
 from apps.intents.classifier import Guess
 from apps.intents.models import Example, IntentRule, RoutedMessage
 from apps.intents.patterns import compiled, normalised
@@ -97,7 +97,10 @@ def changes_from(rule: IntentRule) -> list[Change]:
     known: dict[str, Intent | None] = dict.fromkeys(
         RoutedMessage.objects.values_list("run__text", flat=True)[:RECENT_MESSAGES]
     )
-    known |= {text: Intent(intent) for text, intent in Example.objects.values_list("text", "intent")}
+    known |= {
+        text: None if intent == FOLLOW_UP else Intent(intent)
+        for text, intent in Example.objects.values_list("text", "intent")
+    }
     changes = []
     for text, meaning in known.items():
         if any(pattern.search(focus(normalised(text))) for pattern in patterns):

@@ -6,7 +6,7 @@ from apps.conversations.models import Run
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput
 from apps.core.text import is_storable
-from apps.intents.catalogue import Intent
+from apps.intents.catalogue import FOLLOW_UP, MEANINGS
 from apps.intents.models import LONGEST_EXAMPLE, Example, RoutedMessage
 from apps.intents.recognition import Understanding
 
@@ -18,7 +18,7 @@ def routing_record(run: Run, understood: Understanding) -> None:
         rewritten=understood.rewritten,
         layer=routing.layer or "",
         intents=routing.intents,
-        guess=next(iter([*routing.intents, *routing.likeliest]), ""),
+        guess=FOLLOW_UP if routing.why_not == "history" else next(iter([*routing.intents, *routing.likeliest]), ""),
     )
 
 
@@ -28,7 +28,7 @@ def example_teach(*, message_id: int, text: str, intent: str, teacher: User) -> 
     text = " ".join(text.split())
     if not 0 < len(text) <= LONGEST_EXAMPLE or not is_storable(text):
         raise InvalidInput({"text": _("An example has 1 to %(limit)d characters.") % {"limit": LONGEST_EXAMPLE}})
-    if intent not in Intent.values:
+    if intent not in dict(MEANINGS):
         raise InvalidInput({"intent": _("Choose from the options shown.")})
     example, _created = Example.objects.update_or_create(text=text, defaults={"intent": intent})
     audit("example.taught", example, actor=teacher, intent=intent)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Max
 from numpy.typing import NDArray
 
-from apps.intents.catalogue import Intent
+from apps.intents.catalogue import FOLLOW_UP, Intent
 from apps.intents.classifier import Classifier, Terms
 from apps.intents.models import Example, FittedClassifier
 from apps.intents.patterns import normalised
@@ -23,7 +23,7 @@ FOLDS = 3
 # How much the words count beside the vector.
 WORDS_WEIGHT = 2.2
 # Of the answers on held-out examples. They are written to be unlike each other, so real messages fare better.
-TASK_PRECISION, OFF_TOPIC_PRECISION = 0.955, 0.985
+TASK_PRECISION, OFF_TOPIC_PRECISION = 0.945, 0.985
 LEAST_MARGIN = 0.2
 NEVER = 1e9
 # Part of the stamp: raise it when the arrays or the features change, and every installation fits again.
@@ -112,5 +112,8 @@ def _calibrate(features: Any, labels: NDArray[np.str_], intents: NDArray[np.str_
         return max(LEAST_MARGIN, float(margins[among][order][good[-1]])) if len(good) else NEVER
 
     off_topic = answers == Intent.UNKNOWN.value
-    needed = least_margin(off_topic, OFF_TOPIC_PRECISION), least_margin(~off_topic, TASK_PRECISION)
+    needed = (
+        least_margin(off_topic, OFF_TOPIC_PRECISION),
+        least_margin(~off_topic & (answers != FOLLOW_UP), TASK_PRECISION),
+    )
     return np.where(intents == Intent.UNKNOWN.value, *needed).astype(np.float32)

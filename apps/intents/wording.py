@@ -27,7 +27,10 @@ _REFUSED = _any_of(
     # 不取消了, 不是……是……, and a reason given
     r"不(?:取消|退|撤)了?|不是[^,;。]{1,10}(?=,而?是)|因为[^,;。]{1,14}(?=,)",
     r"(?:不要|不想|不用|不是要?|别|先不|暂不)(?:再|帮我|给我)?(?:取消|撤|退|改|订|预订|报销|申请|提交|规划)[^,;。]*",
-    rf"\b(?:no|not|instead of|rather than|forget)(?: by| a| an| the)? (?:{_THING}|fly)\b",
+    # Any other clause that opens with a refusal
+    r"(?:^|(?<=[,;。]))我?(?:不用|不需要|不必|先别|先不|别|没说要|没让你)[^,;。]*",
+    r"\b(?:no need (?:to|for)|i didn't (?:say|ask))\b[^,;.]*",
+    rf"\b(?:no|not|skip|instead of|rather than|forget)(?: by| a| an| the)? (?:{_THING}|fly)\b",
     r"\b(?:i )?(?:don'?t|do not) (?:want to |need to )?(?:cancel|book|change|submit|plan|fly|want a|need a)\b[^,;.]*",
 )
 # Where a trip is declared, what follows one of these verbs is its purpose.
@@ -58,7 +61,8 @@ _LEANS = _any_of(
     r"^(?:any(?:thing)?|something) (?:cheaper|earlier|later|closer|else)\W*$|^(?:show me )?more$",
 )
 _PAST = _any_of(
-    r"(?:上周|上个?月|上个?星期|昨[天晚]|前[两几]?天|去年|上[次回]|那次|以前|刚).{0,60}(?:[了过累挺很真太]|不错|特别)",
+    r"(?:上周|上个?月|上个?星期|昨[天晚]|前[两几]?天|去年|上[次回]|那次|以前|刚)"
+    r".{0,60}(?:[了过累挺很真太都]|不错|特别|回来|天天|一直)",
     r"已经.{0,10}[了啦]|自己.{0,8}好了",
     r"\b(?:went|flew|stayed|visited|took|was in|were in|got back|came back|had a)\b|\balready (?:booked|cancell?ed)\b",
     r"\b(?:last|yesterday).{0,60}\b(?:was|were)\b|\b(?:was|were)\b.{0,60}\b(?:last \w+|yesterday)\b",
@@ -81,17 +85,21 @@ _ACTIONS = {
     Intent.BOOKING_CANCEL,
 }
 _JOINER = (
-    r"然后|顺便|另外|还有(?![吗么没票座房位几哪什多])|并且|同时|以及|接着|之后再|完了(?=[把再帮给查])|重新(?=申请|提)"
+    r"然后|顺便|顺手|另外|还有(?![吗么没票座房位几哪什多])|并且|同时|以及|接着|之后再|完了(?=[把再帮给查])|重新(?=申请|提)"
     r"|再(?=[帮查看把给订问提报]|规划|申请)|并(?=[帮查订]|规划|申请)"
     r"|和(?=[^,;。]{0,8}(?:酒店|机票|航班|高铁|天气|景点|签证|差标|标准))"
 )
 _CLAUSE_END = _any_of(
-    r"[,;。?!]|\. |(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])|(?<=[吗呢])|\b\d[.、)](?!\d)",
+    r"[,;。?!]|\. |(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])| & |(?<=[吗呢])|\b\d[.、)](?!\d)",
     rf"(?={_JOINER})",
     r"(?=\b(?:and then|then|also|plus|and (?=an? (?:hotel|flight|train)|show|tell|check|find|book|cancel|plan|what|how"
     r"|look|file|submit|start|get|remember|list|do i|is |apply|claim|search))\b)",
 )
 _JOINED = re.compile(rf"\s*(?:{_JOINER}|再|也|and\b|then\b|also\b|plus\b)")
+_ASKS = _any_of(
+    r"吗|几|多少|什么|啥|哪|怎么|如何|没$|(.)不\1|^(?:帮我|给我|请|麻烦)?[查找看]",
+    r"^(?:what|how|is|are|has|do|any|find|show|check|tell|look)",
+)
 _APPLIES = re.compile(r"申请|[提建填].{0,3}单|\b(?:apply|request|file|submit|application)\b")
 
 
@@ -128,6 +136,11 @@ def clauses(text: str) -> list[str]:
 def is_joined_on(clause: str) -> bool:
     """Whether it begins like a further request: "and then", 顺便."""
     return bool(_JOINED.match(clause))
+
+
+def is_a_list(clauses: list[str]) -> bool:
+    """Clauses joined by "and then" or its like, or more than one that asks something."""
+    return any(map(is_joined_on, clauses[1:])) or sum(bool(_ASKS.search(clause)) for clause in clauses) > 1
 
 
 def asks_to_apply(clause: str) -> bool:

@@ -27,7 +27,9 @@ def check_postgres() -> None:
     if encoding != "UTF8":
         raise SetupError(f"The database's encoding is {encoding}: set DATABASE_URL to one made with ENCODING 'UTF8'.")
     if version < OLDEST_POSTGRES:
-        raise SetupError(f"PostgreSQL {version} is too old: set DATABASE_URL to a server of {OLDEST_POSTGRES} or newer.")
+        raise SetupError(
+            f"PostgreSQL {version} is too old: set DATABASE_URL to a server of {OLDEST_POSTGRES} or newer."
+        )
 
 
 def check_redis() -> None:

@@ -165,3 +165,13 @@ def test_the_route_command(company, monkeypatch, start, ending):
 def test_the_route_command_names_a_bad_line(company, monkeypatch, line):
     with pytest.raises(CommandError, match="Line 2"):
         run_route(monkeypatch, b'{"text": ""}\n' + line)
+
+
+def test_examples_also_catch_follow_ups_and_requests_run_together(embeddings):
+    teach_a_few(embeddings)
+    assert routed("成都周末天气如何有哪些景点值得去").why_not == "several"
+
+    Example.objects.create(text="蓝鲸的天气怎么样", intent="follow_up")
+    refresh_classifier()
+
+    assert routed("蓝鲸的天气怎么样").why_not == "history"

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.accounts.authentication import signed_in
 from apps.core.admin_bases import RecordAdmin
 from apps.core.errors import InvalidInput
-from apps.intents.catalogue import Intent
+from apps.intents.catalogue import MEANINGS
 from apps.intents.models import LONGEST_EXAMPLE, RoutedMessage
 from apps.intents.selectors import SHARE_DAYS, layer_shares, teaching_queue
 from apps.intents.services import example_teach, message_review
@@ -40,7 +40,7 @@ class RoutedMessageAdmin(RecordAdmin):
             "opts": self.opts,
             "title": _("Sentences to teach"),
             "page": Paginator(teaching_queue(), PAGE_SIZE).get_page(request.GET.get("page")),
-            "intents": Intent.choices,
+            "intents": MEANINGS,
             "longest": LONGEST_EXAMPLE,
             "shares": layer_shares(),
             "days": SHARE_DAYS,
