@@ -44,6 +44,10 @@ def choose_language(request: HttpRequest) -> HttpResponse:
     return set_language(request)
 
 
+def _limits() -> dict[str, str]:
+    return {"messages": f"{settings.GOGO_MESSAGES_A_MINUTE:,}", "tokens": f"{settings.GOGO_DAILY_TOKENS:,}"}
+
+
 @login_required
 def profile(request: HttpRequest) -> HttpResponse:
     """Where personal numbers are entered, since the chat masks them."""
@@ -58,6 +62,10 @@ def profile(request: HttpRequest) -> HttpResponse:
     elif (document_id := request.POST.get("remove", "")).isdecimal():
         document_remove(user=user, document_id=int(document_id))
     else:
-        return render(request, "accounts/profile.html", {"phone_form": phone_form, "document_form": document_form})
+        return render(
+            request,
+            "accounts/profile.html",
+            {"phone_form": phone_form, "document_form": document_form, "limits": _limits()},
+        )
     messages.success(request, _("Saved."))
     return redirect("profile")

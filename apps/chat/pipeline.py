@@ -165,7 +165,7 @@ class Pipeline:
         before = await self._progress()
         self.end.mode = Run.Mode.AGENTS
         try:
-            async with asyncio.timeout(self.context.budget.seconds):
+            async with asyncio.timeout(self.context.seconds_left):
                 outcome = await run_agent(agent, self.context, message, session=session)
             if outcome.ending is Ending.UNFINISHED:
                 raise OutOfBudget("steps")

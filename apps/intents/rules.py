@@ -1,5 +1,6 @@
 """L1: staff's ordered rules."""
 
+import math
 from collections.abc import Iterable
 
 from apps.core.derived import DerivedFromRows
@@ -10,7 +11,9 @@ from apps.intents.patterns import compiled, compiled_together
 
 class RuleSet:
     def __init__(self, rules: Iterable[IntentRule]) -> None:
-        self.rules = sorted((rule for rule in rules if rule.is_active), key=lambda rule: (rule.position, rule.pk or 0))
+        self.rules = sorted(
+            (rule for rule in rules if rule.is_active), key=lambda rule: (rule.position, rule.pk or math.inf)
+        )
         self._patterns = compiled_together(tuple(rule.pattern for rule in self.rules))
 
     def matches(self, text: str, slots: Slots) -> list[IntentRule]:

@@ -1,7 +1,7 @@
 """What policy staff are shown of how messages are understood."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ from apps.conversations.models import Run
 from apps.intents.catalogue import FOLLOW_UP, Intent
 from apps.intents.classifier import Guess
 from apps.intents.models import Example, IntentRule, RoutedMessage
-from apps.intents.patterns import compiled, normalised
+from apps.intents.patterns import compiled_together, normalised
 from apps.intents.routing import Reading, Router, Routing
 from apps.intents.rules import RuleSet
 from apps.intents.wording import focus
@@ -88,12 +88,12 @@ class Change:
         return bool(self.after and self.meaning and self.after != self.meaning)
 
 
-def changes_from(rule: IntentRule) -> list[Change]:
-    """The examples and recent messages that the rules would take differently with this one saved. Wrong ones first."""
-    saved = list(IntentRule.objects.all())
+def changes_from(unsaved: Sequence[IntentRule]) -> list[Change]:
+    """The examples and recent messages that the rules would take differently with these saved. Wrong ones first."""
+    saved, edited = list(IntentRule.objects.all()), {rule.pk for rule in unsaved}
     before = Router(RuleSet(saved), Router.current().gazetteer)
-    after = replace(before, rules=RuleSet([*(each for each in saved if each.pk != rule.pk), rule]))
-    patterns = [compiled(each.pattern) for each in (rule, *(each for each in saved if each.pk == rule.pk))]
+    after = replace(before, rules=RuleSet([*(rule for rule in saved if rule.pk not in edited), *unsaved]))
+    involved = compiled_together(tuple(rule.pattern for rule in (*unsaved, *(r for r in saved if r.pk in edited))))
     known: dict[str, Intent | None] = dict.fromkeys(
         RoutedMessage.objects.values_list("run__text", flat=True)[:RECENT_MESSAGES]
     )
@@ -103,7 +103,7 @@ def changes_from(rule: IntentRule) -> list[Change]:
     }
     changes = []
     for text, meaning in known.items():
-        if any(pattern.search(focus(normalised(text))) for pattern in patterns):
+        if involved.Match(focus(normalised(text))):
             old, new = (
                 next(iter(each.route(text, today=timezone.localdate()).intents), None) for each in (before, after)
             )

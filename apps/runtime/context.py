@@ -80,6 +80,10 @@ class RunContext:
     deferred: list[str] = field(default_factory=list)
     trace: list[dict[str, Any]] = field(default_factory=list)
 
+    @property
+    def seconds_left(self) -> float:
+        return self.started + self.budget.seconds - time.monotonic()
+
 
 @dataclass
 class Turn:

@@ -188,6 +188,16 @@ def test_running_out_of_steps_gives_an_honest_answer(chat, model):
     assert "没能完成" in answer.text
 
 
+def test_a_run_has_a_limit_on_time(chat, model, settings):
+    settings.GOGO_LLM_CALL_SECONDS = 1
+    model.brain = lambda request: reply(0.5, call("recall_preferences", topic=str(len(model.requests))))
+
+    answer = chat.say(SMALL_TALK)
+
+    assert "没能完成" in answer.text
+    assert answer.finished["model_calls"] < 15
+
+
 def test_the_limit_on_calls_counts_nested_agents(chat, model):
     def busy(request):
         turn = str(len(model.requests))

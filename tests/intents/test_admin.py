@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.intents.models import Example, IntentRule, RoutedMessage
 from apps.intents.routing import route
@@ -40,6 +41,13 @@ def test_a_rule_is_saved_only_after_its_changes_were_seen(staff, employee):
 
     assert staff.post(ADD, RULE | seen).status_code == 302
     assert route("蓝鲸", today=today()).intents == ["visa_query"]
+
+
+def test_an_import_of_rules_shows_its_changes_too(staff):
+    Example.objects.create(text="蓝鲸有多大", intent="unknown")
+    file = SimpleUploadedFile("rules.csv", "name,intent,pattern\nours,visa_query,蓝鲸\n".encode())
+
+    assert "蓝鲸有多大" in staff.post("/admin/intents/intentrule/import/", {"file": file}).text
 
 
 def test_a_rule_that_changes_nothing_known_is_saved_at_once(staff):

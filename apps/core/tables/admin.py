@@ -17,7 +17,7 @@ from unfold.admin import ModelAdmin
 from unfold.enums import ActionVariant
 
 from apps.core.errors import WrongState
-from apps.core.tables.imports import ModelTable, import_apply, import_plan
+from apps.core.tables.imports import ImportPlan, ModelTable, import_apply, import_plan
 from apps.core.tables.preview import MOST_SHOWN, preview
 from apps.core.tables.sheets import MEGABYTE, MOST_BYTES, MOST_ROWS, BadTable
 from apps.core.tables.writer import write_csv, write_xlsx
@@ -31,6 +31,10 @@ FORMATS = {
 
 class ImportExport(ModelAdmin):
     table: ModelTable
+    preview_template = "tables/preview.html"
+
+    def preview_context(self, plan: ImportPlan) -> dict[str, Any]:
+        return preview(plan)
 
     def has_import_permission(self, request: HttpRequest) -> bool:
         return bool(self.has_add_permission(request) and self.has_change_permission(request))
@@ -123,7 +127,8 @@ class ImportExport(ModelAdmin):
         )
 
     def _preview_page(self, request: HttpRequest, name: str, content: bytes) -> HttpResponse:
-        return self._page(request, "tables/preview.html", file_name=name, **preview(import_plan(self.table, content)))
+        context = self.preview_context(import_plan(self.table, content))
+        return self._page(request, self.preview_template, file_name=name, **context)
 
     def _page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
         title = _("Import %(records)s") % {"records": self.opts.verbose_name_plural}

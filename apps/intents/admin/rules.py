@@ -6,11 +6,10 @@ from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.admin_bases import ConfigurationAdmin
+from apps.core.tables.imports import ImportPlan
 from apps.intents.models import IntentRule
 from apps.intents.selectors import Change, changes_from
 from apps.intents.tables import RuleImportExport
-
-SHOWN_CHANGES = 50
 
 
 class RuleForm(forms.ModelForm[IntentRule]):
@@ -27,19 +26,20 @@ class RuleForm(forms.ModelForm[IntentRule]):
             return
         self.digest = sha256(repr(sorted(self.cleaned_data.items())).encode()).hexdigest()
         if self.data.get("previewed") != self.digest:
-            self.changes = changes_from(self.instance)
+            self.changes = changes_from([self.instance])
         if self.changes:
             self.add_error(None, _("Not saved yet. Look over the sentences that it changes, then save again."))
-
-    @property
-    def shown_changes(self) -> list[Change]:
-        return self.changes[:SHOWN_CHANGES]
 
 
 @admin.register(IntentRule)
 class IntentRuleAdmin(RuleImportExport, ConfigurationAdmin):
     form = RuleForm
+    preview_template = "intents/rules_preview.html"
     change_form_template = "intents/rule_form.html"
     list_display = ["name", "position", "intent", "is_active"]
     list_filter = ["intent", "is_active"]
     search_fields = ["name", "pattern"]
+
+    def preview_context(self, plan: ImportPlan) -> dict[str, Any]:
+        rules = [change.record for change in (*plan.added, *plan.changed)]
+        return {**super().preview_context(plan), "changes": changes_from(rules)}
