@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 
 from apps.accounts.models import User
-from apps.conversations.models import Conversation, Run
+from apps.conversations.models import Card, Conversation, Run
 from apps.runtime.context import RunContext
 
 
@@ -12,6 +12,8 @@ class TravelContext(RunContext):
     user: User
     conversation: Conversation
     run: Run
+    # Those made so far in this run.
+    cards: list[Card] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

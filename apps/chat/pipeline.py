@@ -85,7 +85,7 @@ class Pipeline:
         end, context = self.end, self.context
         if self._settled and not self.output.characters and end.status == Run.Status.STOPPED:
             self.output.say(self._settled.text)
-        if context.deferred and not await self._is_waiting():
+        if context.deferred and not self._is_waiting():
             self.output.say(
                 _("I have not done this, so ask again if you still want it: %(requests)s")
                 % {"requests": "; ".join(context.deferred)}
@@ -132,7 +132,7 @@ class Pipeline:
     async def _guide_through(self, tasks: Sequence[Task | str]) -> None:
         """One after another until one asks something. The rest wait on its card."""
         waiting = list(tasks)
-        while waiting and not await self._is_waiting():
+        while waiting and not self._is_waiting():
             self._say(await in_thread(guided.answer_part, self.context, waiting.pop(0)))
         self.context.deferred += [task if isinstance(task, str) else task.text for task in waiting]
 
@@ -149,7 +149,7 @@ class Pipeline:
             self.end.suggestions = outcome.suggestions
         else:
             self._say(outcome)
-        if not self.context.deferred or self.end.status != Run.Status.COMPLETED or await self._is_waiting():
+        if not self.context.deferred or self.end.status != Run.Status.COMPLETED or self._is_waiting():
             return
         requests, self.context.deferred = self.context.deferred, []
         declined = card.action_taken == DISMISS
@@ -162,7 +162,7 @@ class Pipeline:
 
     async def _ask(self, agent: Agent, message: str, *, session: str = "") -> bool:
         """False if the model gave nothing, so that guided mode should answer instead."""
-        before = await self._progress()
+        before = self._progress()
         self.end.mode = Run.Mode.AGENTS
         try:
             async with asyncio.timeout(self.context.seconds_left):
@@ -182,11 +182,11 @@ class Pipeline:
             if error.failure is Failure.FILTERED:
                 self.end.refused_by_filter = True
                 self.output.withdraw_text()
-            elif await self._progress() == before:
+            elif self._progress() == before:
                 return self._fall_back()
             self.give_up(Run.Status.FAILED, provider_trouble(error.failure))
         else:
-            if outcome.ending is Ending.ANSWERED and await self._progress() == before:
+            if outcome.ending is Ending.ANSWERED and self._progress() == before:
                 return self._fall_back()
         return True
 
@@ -201,8 +201,8 @@ class Pipeline:
         self.output.say(answer.text)
         self.end.suggestions = answer.suggestions
 
-    async def _progress(self) -> tuple[int, int]:
-        return self.output.characters, await in_thread(self.context.run.cards.count)
+    def _progress(self) -> tuple[int, int]:
+        return self.output.characters, len(self.context.cards)
 
-    async def _is_waiting(self) -> bool:
-        return await in_thread(self.context.run.cards.filter(asks=True).exists)
+    def _is_waiting(self) -> bool:
+        return any(card.asks for card in self.context.cards)

@@ -26,7 +26,7 @@ class CardKind:
 
     def create(self, context: TravelContext, values: dict[str, Any], *, summary: str, subject: str = "") -> Card:
         asker = context.active
-        return card_create(
+        card = card_create(
             context.run,
             kind=self.name,
             values=values,
@@ -38,6 +38,8 @@ class CardKind:
             agent=asker.agent.name if asker else "",
             session=asker.session if asker else "",
         )
+        context.cards.append(card)
+        return card
 
     def template_context(self, card: Card) -> dict[str, Any]:
         return {}
