@@ -26,7 +26,6 @@ RULE_HITS = {
     "取消要扣钱吗": "policy_query",
     "ＰＬＡＮ　ＴＲＩＰ　Ｔ０００００１": "itinerary_planning",
     "帮我规划一下行程，找个近点的酒店": "itinerary_planning",
-    "下周去上海出差，那边天气怎么样": "weather_query",
     "订第二个方案": "booking",
     "把酒店退了": "booking_cancel",
     "请假申请": "unknown",
@@ -165,6 +164,11 @@ def test_the_route_command(company, monkeypatch, start, ending):
 def test_the_route_command_names_a_bad_line(company, monkeypatch, line):
     with pytest.raises(CommandError, match="Line 2"):
         run_route(monkeypatch, b'{"text": ""}\n' + line)
+
+
+def test_a_keyword_in_the_background_is_not_the_request(company):
+    for text in ("签证总算下来了，帮忙问问直飞的还有没有", "下周去上海出差，那边天气怎么样"):
+        assert (routed(text).intents, routed(text).why_not) == ([], "unsure")
 
 
 def test_examples_also_catch_follow_ups_and_requests_run_together(embeddings):

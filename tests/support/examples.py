@@ -14,10 +14,10 @@ def shipped_examples():
 
 
 def teach_a_few(embeddings):
-    """Fit on the last 45 Chinese examples of each intent, which takes a fifth of the time that all of them would."""
+    """Fit on some Chinese examples of each intent, short and long, in a fraction of the time that all would take."""
     taken, rows = Counter(), []
-    for text, intent in reversed(shipped_examples().items()):
-        if not text.isascii() and taken[intent] < 45:
+    for text, intent in list(shipped_examples().items())[::2]:
+        if not text.isascii() and taken[intent] < 70:
             taken[intent] += 1
             rows.append(Example(text=text, intent=intent))
     Example.objects.bulk_create(rows)
