@@ -179,10 +179,11 @@ class Pipeline:
             )
         except ProviderError as error:
             logger.warning("The model failed in run %s: %s", self.context.run.id, error)
+            if error.failure in {Failure.FILTERED, Failure.GARBLED}:
+                self.output.withdraw_text()
             if error.failure is Failure.FILTERED:
                 self.end.refused_by_filter = True
-                self.output.withdraw_text()
-            elif self._progress() == before:
+            elif self._progress() <= before:
                 return self._fall_back()
             self.give_up(Run.Status.FAILED, provider_trouble(error.failure))
         else:

@@ -15,16 +15,17 @@ class Failure(StrEnum):
     NO_CREDIT = "no_credit"
     NO_SUCH_MODEL = "no_such_model"
     RESTING = "resting"
-    # These four are about one request, and say nothing of the provider's health.
+    # These are about one request, and say nothing of the provider's health.
     BAD_REQUEST = "bad_request"
     FILTERED = "filtered"
     OVERFLOW = "overflow"
     TOO_LONG = "too_long"
+    GARBLED = "garbled"
 
 
 BEGUN = {Failure.TIMED_OUT, Failure.CUT, Failure.TOO_LONG}
-WORTH_RETRYING = {Failure.UNREACHABLE, Failure.THROTTLED, Failure.CUT}
-ABOUT_THE_REQUEST = {Failure.BAD_REQUEST, Failure.FILTERED, Failure.OVERFLOW, Failure.TOO_LONG}
+WORTH_RETRYING = {Failure.GARBLED, Failure.UNREACHABLE, Failure.THROTTLED, Failure.CUT}
+ABOUT_THE_REQUEST = {Failure.BAD_REQUEST, Failure.FILTERED, Failure.OVERFLOW, Failure.TOO_LONG, Failure.GARBLED}
 
 _FILTERED = re.compile(r"data_?inspection_?failed|content exists risk|content_filter|content_policy", re.IGNORECASE)
 _OVERFLOW = re.compile(

@@ -11,6 +11,8 @@ from apps.llm.errors import Failure, ProviderError
 from apps.llm.messages import Reply, Request, ToolCall, Usage, is_object, message_tokens, request_tokens
 
 THINK_OPEN, THINK_CLOSE = "<think>", "</think>"
+# A weak model, or a server with no tool parser, writes its calls as prose.
+CALL_AS_PROSE = re.compile(r'<\|?tool|<function|\[TOOL_CALLS|\{\s*"name"')
 LONGEST_REPLY = 200_000
 MOST_CALLS = 32
 
@@ -40,7 +42,7 @@ class ReplyAssembler:
         self.usage: Usage | None = None
         self._calls_by_id: dict[str, _PartialCall] = {}
         self._calls_by_index: dict[int, _PartialCall] = {}
-        self._held = ""
+        self._held = self._latest = ""
         self._in_think_tags = False
         self._size = 0
 
@@ -107,6 +109,9 @@ class ReplyAssembler:
             self._add_text(content)
 
     def _add_text(self, text: str) -> None:
+        self._latest = self._latest[-16:] + text
+        if self.request.tools and CALL_AS_PROSE.search(self._latest):
+            raise ProviderError(Failure.GARBLED, f"A tool call came as text: {self._latest}")
         if text := storable(text):
             self.text.append(text)
             if self.request.on_text:

@@ -25,6 +25,16 @@ def test_a_provider_that_gives_nothing_leaves_the_run_to_guided_mode(chat, model
     assert answer.finished["mode"] == "guided"
 
 
+def test_a_call_written_as_prose_is_withdrawn(chat, model):
+    model.brain = reply('### tools\n<tools>\n{"name": "manage_agent", "arguments": {}}')
+
+    answer = chat.say(APPLY)
+
+    assert "manage_agent" not in answer.text
+    assert answer.of_type("text.withdrawn")
+    assert answer.card("order_form")
+
+
 def test_a_dead_provider_is_left_alone_and_then_recovers_by_itself(chat, model, monkeypatch):
     monkeypatch.setattr(client, "REST_SECONDS", 3)
     model.brain = Error(503)
