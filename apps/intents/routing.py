@@ -145,11 +145,10 @@ class Router:
         clauses = wording.clauses(reading.plain)
         if len(clauses) < 2:
             return []
-        is_a_list = wording.is_a_list(clauses)
-        needed = LISTED_CLAUSE_MARGIN if is_a_list else CLAUSE_MARGIN
+        needed = LISTED_CLAUSE_MARGIN if wording.is_a_list(clauses) else CLAUSE_MARGIN
         intents = [self._clause_intent(clause, reading, needed) for clause in clauses]
         details = {detail for intent in intents if intent for detail in DETAILS_OF.get(intent, ())}
-        applies = wording.asks_to_apply(reading.focused) or is_a_list
+        applies = wording.asks_to_apply(reading.focused) or any(map(wording.is_joined_on, clauses[1:]))
         tasks: list[Task] = []
         opening: list[str] = []
         for clause, intent in zip(clauses, intents, strict=True):

@@ -167,7 +167,7 @@ def test_the_route_command_names_a_bad_line(company, monkeypatch, line):
 
 
 def test_a_keyword_in_the_background_is_not_the_request(company):
-    for text in ("签证总算下来了，帮忙问问直飞的还有没有", "下周去上海出差，那边天气怎么样"):
+    for text in ("签证总算下来了，帮忙问问直飞的还有没有", "下周去上海出差，那边天气怎么样？要带什么？"):
         assert (routed(text).intents, routed(text).why_not) == ([], "unsure")
 
 
