@@ -73,7 +73,7 @@ def test_moving_a_trip_replaces_only_what_no_longer_fits(trip):
     trip.approve()
 
     assert "与行程不符" in trip.page()
-    assert hotel["offer"]["refund_terms"] in trip.me.user.notices.get(title__contains="改签或退订").body
+    assert hotel["offer"]["refund_terms"] in trip.me.user.notices.get(title__contains="改订或退订").body
     trip.plan_again()
     checkout = trip.checkout()
     assert [item["replaces"] for item in checkout["items"]] == [hotel["id"], back["id"]]

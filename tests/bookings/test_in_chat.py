@@ -49,7 +49,7 @@ def test_a_plan_a_part_a_change_and_a_cancellation_by_their_everyday_words(chat)
     assert [(row["kind"], row["cancellation_fee"]) for row in cancelling["values"]["bookings"]] == [("hotel", "0.00")]
     assert "按钮" in chat.say("好的").text
     assert chat.press(cancelling, "confirm", {"chosen": []}).status_code == 400
-    assert "已取消" in chat.act(cancelling, "confirm").text
+    assert "已退订" in chat.act(cancelling, "confirm").text
 
     others = chat.say("去程帮我改签一下").card("booking_change")
     chat.act(chat.act(others, "choose", {"option": 2}).card("booking_confirm"), "confirm")

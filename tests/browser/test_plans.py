@@ -23,7 +23,7 @@ def test_plans_are_compared_swapped_and_chosen(open_chat, employee):
 
     chat.page.get_by_role("link", name="查看完整方案").click()
     expect(chat.page.get_by_role("button", name="选择方案 1")).to_have_count(0)
-    chat.page.get_by_role("link", name="返回出差详情").click()
+    chat.page.get_by_role("link", name="返回行程详情").click()
     chat.page.get_by_role("link", name="查看完整方案").click()
     chat.page.get_by_role("button", name="选择方案 2").click()
     expect(chat.page.locator(".plan-summary .chosen")).to_contain_text("方案 2")

@@ -17,7 +17,7 @@ def test_staff_import_a_table_with_headings_of_its_own_and_look_a_figure_up(open
     page.get_by_label("继续导入").check()
     page.locator("button.approve").click()
 
-    page.get_by_role("link", name="查询标准").first.click()
+    page.get_by_role("link", name="查询差旅标准").first.click()
     page.fill("[name=city]", "洛阳")
     page.keyboard.press("Enter")
     expect(page.get_by_role("row", name="¥345")).to_contain_text("P4 · 洛阳")

@@ -64,7 +64,7 @@ def test_only_the_chosen_tools_reach_the_chosen_agents(save, lounges, employee, 
     assert all(words in results for words in ("PEK: gate 12", "No such airport", "Field required", "there is no tool"))
     assert "13912345678" not in results
     assert sorted(lounges.calls) == ["PEK", "XXX"]
-    assert "正在询问 Lounges" in [step["label"] for step in answer.of_type("step")]
+    assert "询问 Lounges" in [step["label"] for step in answer.of_type("step")]
     chat.say("聊聊")
     assert find not in last_request(model).tools
     with connection.cursor() as cursor:

@@ -165,7 +165,7 @@ def test_what_has_become_infeasible_cannot_be_chosen(people, monkeypatch):
         choose()
     assert choose().number == 1
     Standard.objects.update(hotel_cap=Decimal(50), hotel_breach="forbidden")
-    with pytest.raises(WrongState, match="超出标准"):
+    with pytest.raises(WrongState, match="超出差旅标准"):
         choose()
     order_cancel(order_id=made.revision.order_id, user=employee)
     with pytest.raises(WrongState, match="已取消"):
