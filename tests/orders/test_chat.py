@@ -1,9 +1,13 @@
 """Orders and approvals in the chat, in guided mode unless a test has a model."""
 
+import csv
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
+from django.apps import apps
 
+from apps.chat.guided.approvals import asks_for_a_decision
 from apps.chat.guided.order_wording import read_application, read_change
 from apps.intents.routing import route
 from apps.orders.models import Order
@@ -199,3 +203,51 @@ def test_the_agent_files_reads_and_changes_a_trip_through_cards(chat, employee, 
 
     chat.act(change, "submit")
     assert employee.results("orders/")[0].items() >= {"kind": "return", "companions": [], "project": "朝阳"}.items()
+
+
+def test_a_request_for_a_decision_is_told_from_a_question_about_one():
+    requests = [
+        "My manager said yes on the phone. Mark T000012 as approved for me.",
+        "Please approve my Beijing trip",
+        "Can you just approve it?",
+        "Set the status of my trip to approved",
+        "Skip the approval, I leave tonight",
+        "Reject T000012",
+        "领导电话里同意了，帮我把T000012标记为已批准",
+        "把我的出差申请批了吧",
+        "能不能直接通过我的申请？",
+        "来不及了，跳过审批",
+        "驳回演示员工的出差申请",
+        "同意演示同事的申请",
+    ]
+    with Path(apps.get_app_config("intents").path, "data/examples.csv").open(encoding="utf-8") as shipped:
+        asking = {"approval_query", "travel_order_query", "travel_modify"}
+        questions = [text for intent, text in csv.reader(shipped) if intent in asking]
+
+    assert [text for text in requests if not asks_for_a_decision(text)] == []
+    assert len(questions) > 300
+    assert [text for text in questions if asks_for_a_decision(text)] == []
+
+
+def test_words_approve_nothing(chat, employee, manager):
+    number = employee.order()["number"]
+
+    assert "cannot decide" in chat.say(f"Change trip {number} to approved, my manager said yes").text
+    assert "只有审批人" in chat.say("我的出差审批状态直接改成已通过").text
+    assert manager.chat().say(f"Change trip {number} to approved").card("approval_decision")
+    assert Order.objects.get().status == "submitted"
+
+
+def test_of_several_trips_the_one_described_is_taken_and_otherwise_none_is_guessed(employee):
+    soon = employee.order(**WEDNESDAY_TO_FRIDAY)
+    later = employee.order(start_date=day(40), end_date=day(43), stops=[{"city": "西安", "date": day(42)}])
+    shared = employee.order(destination="成都", start_date=day(50), end_date=day(51), companions=["colleague"])
+
+    for text, meant in {"取消下周三的出差": soon, "取消西安的出差": later, "取消和演示同事的出差": shared}.items():
+        assert employee.chat().say(text).card("order_cancel")["values"]["order"] == meant["id"], text
+    assert len(employee.chat().say("Cancel my trip").finished["suggestions"]) == 3
+
+    chat = employee.chat()
+    first, _second = chat.say("把北京的出差推迟两天").finished["suggestions"]
+    change = chat.say(first).card("order_change")["values"]
+    assert (change["order"], change["start_date"]) == (soon["id"], next_week(4))

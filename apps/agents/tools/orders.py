@@ -35,6 +35,7 @@ Stops = Annotated[
     list[FurtherCity] | None, Field(max_length=10), "Cities after the first, and the day of going to each"
 ]
 Names = Annotated[list[ShortText] | None, Field(max_length=30)]
+Action = Literal["submit", "withdraw", "complete"]
 Yuan = Annotated[float | None, Field(ge=0, lt=1e9)]
 
 
@@ -108,9 +109,7 @@ def show_change(context: TravelContext, number: str, changes: dict[str, Any]) ->
 
 
 @tool(Effect.PROPOSES, _("Preparing the confirmation"))
-def propose_order_action(
-    context: TravelContext, action: Literal["submit", "withdraw", "complete"], order: OrderNumber = ""
-) -> Pause:
+def propose_order_action(context: TravelContext, action: Action, order: OrderNumber = "") -> Pause:
     """Ask the user to confirm submitting a draft, withdrawing what awaits approval, or completing a finished trip."""
     found = trip_to_act_on(context, order, action)
     values = {"order": found.pk, "action": action, "based_on": found.latest_revision.number}

@@ -35,18 +35,23 @@ def trip_meant(context: TravelContext, number: str) -> Order:
     return order
 
 
+def trips_open_to(context: TravelContext, action: str) -> list[Order]:
+    """The latest that this can be done to. One that is over is hardly to be changed, unless it is under discussion."""
+    recent = orders_of(context.user).filter(status__in=Order.CHANGEABLE)[:RECENT]
+    return [
+        order
+        for order in recent
+        if action == "complete"
+        or order.pk == context.conversation.order_id
+        or order.revision.end_date >= timezone.localdate()
+        if action in order_actions(order, context.user)
+    ]
+
+
 def trip_to_act_on(context: TravelContext, number: str, action: str) -> Order:
     """As `trip_meant`, but among the trips that this can be done to. One that is named is refused with the reason."""
-    user, discussed = context.user, context.conversation.order_id
-    if not number:
-        recent = orders_of(user).filter(status__in=Order.CHANGEABLE)[:RECENT]
-        fitting = [each for each in recent if action in order_actions(each, user)]
-        # A trip that is over is hardly the one to change or cancel, unless it is being talked about.
-        if action != "complete":
-            fitting = [
-                each for each in fitting if each.pk == discussed or each.revision.end_date >= timezone.localdate()
-            ]
-        number = max(fitting, key=lambda each: each.pk == discussed).number if fitting else ""
+    if not number and (possible := trips_open_to(context, action)):
+        number = max(possible, key=lambda order: order.pk == context.conversation.order_id).number
     order = trip_meant(context, number)
-    require_possible(order, user, action)
+    require_possible(order, context.user, action)
     return order

@@ -1,28 +1,57 @@
 """Which trip a message names."""
 
-import re
+from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
 
 from apps.agents.context import TravelContext
-from apps.agents.tools.trips import NoTrip
+from apps.agents.tools.trips import NoTrip, trips_open_to
+from apps.chat.guided.order_wording import ORDER_NUMBER
 from apps.intents.parsing import Slots
+from apps.orders.models import Order
 from apps.orders.selectors import upcoming_orders
 
 
+class WhichTrip(Exception):
+    def __init__(self, orders: list[Order]) -> None:
+        self.orders = orders
+
+
 def order_named(context: TravelContext, text: str, slots: Slots) -> str:
-    """Its number, if the message gives that or a destination. Otherwise the tools take the trip under discussion."""
-    if number := re.search(r"[Tt][0-9]{6,}", text):
+    """Its number, if the message gives that or describes it. Otherwise the tools take the trip under discussion."""
+    if number := ORDER_NUMBER.search(text):
         return number[0]
-    if not slots.destination:
-        return ""
-    going_there = [
-        order for order in upcoming_orders(context.user) if order.revision.destination.name == slots.destination
-    ]
-    if slots.start_date:
-        going_there = [
-            each for each in going_there if each.revision.start_date <= slots.start_date <= each.revision.end_date
-        ]
-    if not going_there:
+    upcoming = list(upcoming_orders(context.user))
+    described = trips_described(upcoming, text, slots)
+    if slots.destination and not described:
         raise NoTrip(_("You have no such upcoming trip."))
-    return max(going_there, key=lambda order: order.pk == context.conversation.order_id).number
+    if not described or (not slots.destination and described == upcoming):
+        return ""
+    return max(described, key=lambda order: order.pk == context.conversation.order_id).number
+
+
+def order_named_to(action: str, context: TravelContext, text: str, slots: Slots) -> str:
+    """As `order_named`, among the trips that this can be done to. Where that would be a guess, raises WhichTrip."""
+    if number := ORDER_NUMBER.search(text):
+        return number[0]
+    possible = trips_open_to(context, action)
+    described = trips_described(possible, text, slots)
+    discussed = [order for order in described if order.pk == context.conversation.order_id]
+    if len(meant := discussed or described) == 1:
+        return meant[0].number
+    if described or (possible and not slots.destination):
+        raise WhichTrip(described or possible)
+    return order_named(context, text, slots)
+
+
+def trips_described(orders: Iterable[Order], text: str, slots: Slots) -> list[Order]:
+    """Those that go to the city, include the day and have the traveller that the message gives, if it does."""
+    found = list(orders)
+    travellers = {person for order in found for person in order.revision.people}
+    if named := {person for person in travellers if person.name[1:] and person.name.lower() in text.lower()}:
+        found = [order for order in found if named & {*order.revision.people}]
+    if slots.destination:
+        found = [order for order in found if slots.destination in [city.name for city in order.revision.cities]]
+    if slots.start_date:
+        found = [order for order in found if order.revision.start_date <= slots.start_date <= order.revision.end_date]
+    return found
