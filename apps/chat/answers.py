@@ -14,12 +14,12 @@ from apps.agents.cards import CARD_KINDS
 from apps.agents.cards.base import DISMISS
 from apps.agents.cards.questions import QUESTION
 from apps.agents.context import Answer, TravelContext
-from apps.chat.guided import ROUTINE_QUERIES
 from apps.conversations.cards import card_mark_used
 from apps.conversations.models import Card
 from apps.conversations.selectors import open_cards
 from apps.conversations.services import conversation_lock, transcript_add_event
 from apps.core.errors import Refusal, WrongState
+from apps.intents.catalogue import ROUTINE_QUERIES
 from apps.intents.patterns import normalised
 from apps.intents.routing import route
 

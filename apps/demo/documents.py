@@ -20,15 +20,14 @@ LANGUAGES = {"zh": "zh-hans", "en": "en"}
 
 def seed() -> None:
     for base in Base.values:
-        for language in LANGUAGES:
-            add(base, language)
+        add(base, "en", translation_of=add(base, "zh"))
 
 
-def add(base: str, language: str) -> Document:
+def add(base: str, language: str, translation_of: Document | None = None) -> Document:
     title, body = (DATA / f"{base}.{language}.md").read_text(encoding="utf-8").split("\n", 1)
     with translation.override(LANGUAGES[language]):
         body = body.format(**_figures(language)) if base == Base.POLICY else body
-    document = Document(base=base, title=title.removeprefix("# "), body=body.strip())
+    document = Document(base=base, title=title.removeprefix("# "), body=body.strip(), translation_of=translation_of)
     document_save(document)
     document_read(document)
     return document

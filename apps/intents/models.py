@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from simple_history.models import HistoricalRecords
 
 from apps.conversations.models import Run
-from apps.intents.catalogue import MEANINGS, Intent
+from apps.intents.catalogue import intent_choices, meaning_choices
 from apps.intents.patterns import validate_pattern
 from apps.llm.models import Embedded
 
@@ -16,7 +16,7 @@ LONGEST_EXAMPLE = 300
 class IntentRule(models.Model):
     name = models.CharField(_("name"), max_length=100, unique=True)
     position = models.PositiveIntegerField(_("position"), default=500, help_text=_("The first rule that matches wins."))
-    intent = models.CharField(_("intent"), max_length=50, choices=Intent)
+    intent = models.CharField(_("intent"), max_length=50, choices=intent_choices)
     pattern = models.TextField(
         _("pattern"),
         max_length=2000,
@@ -48,7 +48,7 @@ class Example(Embedded):
     """A sentence and what it means. The classifier is fitted on these."""
 
     text = models.CharField(_("sentence"), max_length=LONGEST_EXAMPLE, unique=True)
-    intent = models.CharField(_("intent"), max_length=50, choices=MEANINGS)
+    intent = models.CharField(_("intent"), max_length=50, choices=meaning_choices)
     # With the count of rows, this tells the worker that the classifier is out of date.
     updated_at = models.DateTimeField(auto_now=True, db_index=True)
     history = HistoricalRecords(excluded_fields=["embedding", "embedder", "updated_at"])

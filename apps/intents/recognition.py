@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, field_validator
 
 from apps.core.text import is_storable
 from apps.core.threads import in_thread
-from apps.intents.catalogue import Intent
+from apps.intents.catalogue import INTENTS_OF, Intent
 from apps.intents.routing import NOT_TASKS, Routing, Task, route
 from apps.llm.endpoints import ModelRole
 from apps.llm.errors import ABOUT_THE_REQUEST, ProviderError
@@ -20,8 +20,19 @@ from apps.runtime.single_call import ask_for_json, ask_once
 
 logger = logging.getLogger(__name__)
 
+
+class Recogniser(Agent):
+    @property
+    def instructions(self) -> str:
+        lines = (
+            f"{agent}: " + ", ".join(f"{intent} ({hint})" if hint else intent for intent, hint in intents.items())
+            for agent, intents in INTENTS_OF.items()
+        )
+        return super().instructions.replace("{intents}", "\n".join(lines))
+
+
 REWRITER = Agent("rewrite", prompts=("rewrite",), role=ModelRole.STABLE, max_steps=1)
-RECOGNISER = Agent("recognise", prompts=("recognise",), role=ModelRole.STABLE, max_steps=2)
+RECOGNISER = Recogniser("recognise", prompts=("recognise",), role=ModelRole.STABLE, max_steps=2)
 LEAST_CONFIDENCE = 0.5
 MOST_ADDED_CHARACTERS = 300
 # If the user's words have one of these, so must the rewriting.

@@ -8,7 +8,7 @@ from apps.core.audit import audit
 from apps.core.errors import InvalidInput
 from apps.core.outbox import subscribe
 from apps.core.text import is_storable
-from apps.intents.catalogue import FOLLOW_UP, MEANINGS
+from apps.intents.catalogue import FOLLOW_UP, meaning_choices
 from apps.intents.models import LONGEST_EXAMPLE, Example, RoutedMessage
 from apps.intents.recognition import Understanding
 
@@ -30,7 +30,7 @@ def example_teach(*, message_id: int, text: str, intent: str, teacher: User) -> 
     text = " ".join(text.split())
     if not 0 < len(text) <= LONGEST_EXAMPLE or not is_storable(text):
         raise InvalidInput({"text": _("An example has 1 to %(limit)d characters.") % {"limit": LONGEST_EXAMPLE}})
-    if intent not in dict(MEANINGS):
+    if intent not in dict(meaning_choices()):
         raise InvalidInput({"intent": _("Choose from the options shown.")})
     example, _created = Example.objects.update_or_create(text=text, defaults={"intent": intent})
     audit("example.taught", example, actor=teacher, intent=intent)

@@ -1,10 +1,9 @@
 """The columns in which rules and examples are imported and exported."""
 
-from apps.core.tables.admin import ImportExport
 from apps.core.tables.keyed import ModelTable
 from apps.intents.models import Example, IntentRule
 
-RULES = ModelTable(
+RULE_TABLE = ModelTable(
     IntentRule,
     key="name",
     fields={
@@ -18,17 +17,9 @@ RULES = ModelTable(
         "is_active": ["enabled", "是否启用"],
     },
 )
-EXAMPLES = ModelTable(
+EXAMPLE_TABLE = ModelTable(
     Example,
     key="text",
     fields={"text": ["example", "utterance", "句子", "例句", "示例", "文本"], "intent": []},
     deferred=["embedding"],
 )
-
-
-class RuleImportExport(ImportExport):
-    table = RULES
-
-
-class ExampleImportExport(ImportExport):
-    table = EXAMPLES

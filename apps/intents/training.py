@@ -33,7 +33,8 @@ FORMAT = 2
 
 
 def examples_stamp() -> str:
-    state = Example.objects.aggregate(count=Count("id"), latest=Max("updated_at"))
+    """Asked every few seconds, so it reads only an index."""
+    state = Example.objects.aggregate(count=Count("*"), latest=Max("updated_at"))
     return f"{FORMAT} {state['count']} {state['latest']}"
 
 

@@ -15,7 +15,7 @@ from apps.core.menu import MenuEntry, Section, Waiting
 from apps.core.redaction import redact
 from apps.knowledge.forms import DocumentForm
 from apps.knowledge.models import Base, Document
-from apps.knowledge.search import HITS, LONGEST_QUESTION, ranked
+from apps.knowledge.search import HITS, LONGEST_QUESTION, SPARE, cited, ranked
 from apps.knowledge.services import document_delete, document_save
 from apps.llm.embeddings import embedder
 
@@ -89,6 +89,8 @@ class DocumentAdmin(ConfigurationAdmin):
         if not self.has_view_permission(request):
             raise PermissionDenied
         question, base = redact(request.GET.get("q", "").strip()[:LONGEST_QUESTION]), request.GET.get("base")
+        hits = ranked(question, [base] if base in Base.values else Base.values, limit=SPARE * HITS)
+        would_cite = cited(hits, question)[:HITS]
         context = {
             **self.admin_site.each_context(request),
             "opts": self.opts,
@@ -96,8 +98,8 @@ class DocumentAdmin(ConfigurationAdmin):
             "question": question,
             "base": base,
             "bases": Base.choices,
-            "hits": ranked(question, [base] if base in Base.values else Base.values, limit=2 * HITS),
-            "cited": HITS,
+            "hits": sorted(hits, key=lambda hit: hit.passage not in would_cite)[: 2 * HITS],
+            "cited": would_cite,
             "embedder": embedder.ready(),
         }
         return TemplateResponse(request, "knowledge/try.html", context)

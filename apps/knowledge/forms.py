@@ -45,7 +45,12 @@ class DocumentForm(forms.ModelForm[Document]):
 
     class Meta:
         model = Document
-        fields = ["base", "title", "file", "body", "is_withdrawn"]
+        fields = ["base", "title", "file", "body", "translation_of", "is_withdrawn"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        originals: Any = self.fields["translation_of"]
+        originals.queryset = Document.objects.filter(translation_of=None).exclude(pk=self.instance.pk).only("title")
 
     def clean_file(self) -> Any:
         file = self.cleaned_data["file"]

@@ -37,6 +37,15 @@ class Document(models.Model):
     title = models.CharField(_("title"), max_length=200)
     file = models.FileField(_("file"), upload_to=upload_path, max_length=200, blank=True)
     body = models.TextField(_("text"), blank=True)
+    translation_of = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name=_("translation of"),
+        help_text=_("An answer then cites only one of the two: the one in the question's language, if it can."),
+    )
     is_withdrawn = models.BooleanField(
         _("withdrawn"), default=False, help_text=_("It is kept, but nobody finds it and no answer cites it.")
     )

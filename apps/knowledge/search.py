@@ -9,6 +9,7 @@ from apps.core.breaker import Admission, Breaker
 from apps.core.text import storable
 from apps.knowledge.keywords import Keywords, Match
 from apps.knowledge.models import Base, Passage
+from apps.knowledge.terms import is_chinese
 from apps.knowledge.vectors import nearest_passages, similarities
 from apps.llm.embeddings import EmbedderError, embedder
 from apps.llm.embeddings.base import Vectors
@@ -19,6 +20,8 @@ Method = Literal["both", "vectors", "keywords"]
 
 LONGEST_QUESTION = 300
 HITS = 5
+# So many times more are ranked, since translations and notes on other cities are then left out.
+SPARE = 6
 # Chosen on the development questions of benchmarks/knowledge, with the default embedder.
 WORDS_WEIGHT = 0.4
 SUBJECTS_WEIGHT = 0.3
@@ -47,16 +50,23 @@ def search(
     question: str, bases: Sequence[str] = Base.values, *, city: City | None = None, limit: int = HITS
 ) -> list[Passage]:
     """The passages that are worth citing, the best first. Notes on other cities than `city` are not."""
-    if city is None:
-        return [hit.passage for hit in ranked(question, bases, limit=limit) if hit.is_relevant]
-    wordings = [question if _names(city, question) else f"{city} {question}"]
-    if list(bases) == [Base.ATTRACTIONS]:  # The notes may be only in the other language.
+    wordings = [question if city is None or _names(city, question) else f"{city} {question}"]
+    if city and list(bases) == [Base.ATTRACTIONS]:  # The notes may be only in the other language.
         wordings.append(f"{city.name} {city.name_en} {question}")
     for wording in wordings:
-        passages = search(wording, bases, limit=6 * limit)
-        if kept := [each for each in passages if each.base != Base.ATTRACTIONS or _names(city, f"{each} {each.text}")]:
-            return kept[:limit]
+        hits = [hit for hit in ranked(wording, bases, limit=SPARE * limit) if _may_be_about(city, hit.passage)]
+        if passages := cited(hits, question):
+            return passages[:limit]
     return []
+
+
+def cited(hits: Sequence[Hit], question: str) -> list[Passage]:
+    """The relevant ones. Of a document and its translation only one is kept, or each article would come twice."""
+    passages = [hit.passage for hit in hits if hit.is_relevant]
+    chosen: dict[int, int] = {}
+    for passage in sorted(passages, key=lambda each: is_chinese(each.text) != is_chinese(question)):
+        chosen.setdefault(passage.document.translation_of_id or passage.document_id, passage.document_id)
+    return [passage for passage in passages if passage.document_id in chosen.values()]
 
 
 def ranked(question: str, bases: Sequence[str] = Base.values, *, limit: int = HITS, by: Method = "both") -> list[Hit]:
@@ -98,6 +108,10 @@ def _embed(question: str) -> tuple[Vectors, str] | None:
     if admission is not Admission.CLEAN:
         breaker.succeeded()
     return vector, current.name
+
+
+def _may_be_about(city: City | None, passage: Passage) -> bool:
+    return city is None or passage.base != Base.ATTRACTIONS or _names(city, f"{passage} {passage.text}")
 
 
 def _names(city: City, text: str) -> bool:

@@ -29,10 +29,12 @@ _COUNT_TERMS = """
 
 @transaction.atomic
 def document_save(document: Document) -> None:
-    """If anything changed, its passages go now, and the worker makes new ones."""
+    """If what is searched has changed, its passages go now, and the worker makes new ones."""
     _take_turn()
     stored = Document.objects.filter(pk=document.pk).first()
     if stored and _source(stored) == _source(document) and stored.status != Document.Status.FAILED:
+        if document.translation_of_id != stored.translation_of_id:
+            document.save(update_fields=["translation_of"])
         return
     document.status = Document.Status.WITHDRAWN if document.is_withdrawn else Document.Status.WAITING
     document.problem, document.picture_pages = "", []

@@ -30,6 +30,11 @@ def terms_of(texts: Sequence[str]) -> list[list[str]]:
     ]
 
 
+def is_chinese(text: str) -> bool:
+    """Either language may quote a name in the other. An English word says as much as two characters."""
+    return sum(map(len, _HAN.findall(text))) > 2 * len(re.findall("[A-Za-z]{2,}", text))
+
+
 def _pairs(text: str) -> list[str]:
     runs = _HAN.findall(_FILLER.sub(" ", text))
     return [run[start : start + 2] for run in runs for start in range(len(run) - 1)]

@@ -8,7 +8,7 @@ class Embedded(models.Model):
     text = models.TextField()
     # No fixed width, because embedders differ. Compare only vectors whose `embedder` is the current one.
     embedding = VectorField(null=True, editable=False)
-    embedder = models.CharField(max_length=200, blank=True, editable=False)
+    embedder = models.CharField(max_length=200, blank=True, editable=False, db_index=True)
 
     class Meta:
         abstract = True

@@ -2,15 +2,17 @@ from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from apps.demo import documents as demo
 from apps.demo.standards import HOTEL_CAPS
 from apps.knowledge import keywords, tasks
-from apps.knowledge.models import Document, Passage, Term
+from apps.knowledge.models import Document, Fragment, Passage, Term
 from apps.knowledge.search import ranked, search
 from apps.knowledge.services import document_read, document_save
+from apps.llm.embeddings import embedder
+from apps.llm.embeddings.rows import embed_rows
 from apps.llm.tasks import embed_stale_rows
 from tests.support.documents import as_pdf, as_word, picture, swelling_word, written
 
@@ -152,6 +154,33 @@ def test_keywords_alone_work_in_both_languages_and_within_a_base(company):
     assert "Power banks" in search("Can I take a power bank on the plane?")[0].heading
     assert {passage.base for passage in search("机场", ["attractions"])} == {"attractions"}
     assert search("年终奖什么时候发") == []
+
+
+def test_of_a_document_and_its_translation_one_is_cited_and_the_other_stands_in(staff):
+    chinese = written("第一条 打车费凭发票报销。", title="制度")
+    english = written("Article 1 Taxi fares are reimbursed against a receipt.", title="Rules")
+
+    def sources(question):
+        return [passage.document.title for passage in search(question)]
+
+    assert sources("打车能报销吗") == ["制度", "Rules"]
+    save(staff, english, body=english.body, translation_of=chinese.pk)
+
+    assert (sources("打车能报销吗"), sources("Is a taxi in 上海 reimbursed?")) == (["制度"], ["Rules"])
+    assert staff.get(f"{ADMIN}try/", {"q": "打车能报销吗"}).text.count("不会被引用") == 1
+    save(staff, chinese, body=chinese.body, is_withdrawn="on")
+    assert sources("打车能报销吗") == ["Rules"]
+
+
+def test_finding_nothing_to_embed_reads_only_an_index(embeddings):
+    embeddings.use(32)
+    with CaptureQueriesContext(connection) as queries:
+        embed_rows(Fragment, embedder.ready())
+
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_seqscan = off")
+        cursor.execute("EXPLAIN " + queries[0]["sql"])
+        assert "Index Cond" in str(cursor.fetchall())
 
 
 def test_a_question_of_only_common_words_still_finds_passages(company, monkeypatch):

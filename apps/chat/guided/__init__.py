@@ -11,7 +11,7 @@ from apps.agents.context import Answer, TravelContext
 from apps.chat.guided import bookings, claims, info, master, orders, plans
 from apps.chat.guided.base import Handler, starters
 from apps.core.errors import Refusal
-from apps.intents.catalogue import Intent
+from apps.intents.catalogue import ASKING, ROUTINE_QUERIES, Intent
 from apps.intents.parsing import Slots
 from apps.intents.routing import Routing, Task, route
 
@@ -20,18 +20,8 @@ HANDLERS: dict[Intent, Handler] = {
     for module in (master, orders, plans, bookings, claims, info)
     for intent, handler in module.HANDLERS.items()
 }
-ROUTINE_QUERIES = {Intent.TRAVEL_ORDER_QUERY, Intent.APPROVAL_QUERY, Intent.BOOKING_QUERY}
 # These need no model even when there is one.
 FAST_LANE = {Intent.GREETING, *ROUTINE_QUERIES}
-ASKING = {
-    Intent.TRAVEL_APPLICATION,
-    Intent.TRAVEL_MODIFY,
-    Intent.TRAVEL_CANCEL,
-    Intent.ITINERARY_PLANNING,
-    Intent.BOOKING,
-    Intent.BOOKING_CANCEL,
-    Intent.REIMBURSEMENT,
-}
 # Offered after an abstention, where there is nothing better to go on.
 USUAL = [Intent.TRAVEL_APPLICATION, Intent.ITINERARY_PLANNING, Intent.TRAVEL_ORDER_QUERY]
 OFFERED = 3

@@ -10,9 +10,10 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.admin_bases import ConfigurationAdmin
 from apps.core.menu import MenuEntry, Section
 from apps.core.redaction import redact
+from apps.core.tables.admin import ImportExport
 from apps.intents.models import LONGEST_EXAMPLE, Example
 from apps.intents.selectors import try_sentence
-from apps.intents.tables import ExampleImportExport
+from apps.intents.tables import EXAMPLE_TABLE
 from apps.intents.training import is_current
 from apps.intents.trial import model_verdict
 from apps.llm.embeddings import embedder
@@ -28,11 +29,12 @@ ABSTENTIONS = {
 
 
 @admin.register(Example)
-class ExampleAdmin(ExampleImportExport, ConfigurationAdmin):
+class ExampleAdmin(ImportExport, ConfigurationAdmin):
     menu = [
         MenuEntry(Section.UNDERSTANDING, 20, _("Examples"), "format_quote"),
         MenuEntry(Section.UNDERSTANDING, 40, _("Try a sentence"), "science", view="try"),
     ]
+    table = EXAMPLE_TABLE
     list_display = ["text", "intent"]
     list_filter = ["intent"]
     search_fields = ["text"]

@@ -13,7 +13,7 @@ from apps.accounts.authentication import signed_in
 from apps.core.admin_bases import RecordAdmin
 from apps.core.errors import InvalidInput
 from apps.core.menu import MenuEntry, Section, Waiting
-from apps.intents.catalogue import MEANINGS
+from apps.intents.catalogue import meaning_choices
 from apps.intents.models import LONGEST_EXAMPLE, RoutedMessage
 from apps.intents.selectors import SHARE_DAYS, layer_shares, teaching_queue
 from apps.intents.services import example_teach, message_review
@@ -45,7 +45,7 @@ class RoutedMessageAdmin(RecordAdmin):
             "opts": self.opts,
             "title": _("Sentences to teach"),
             "page": Paginator(teaching_queue(), PAGE_SIZE).get_page(request.GET.get("page")),
-            "intents": MEANINGS,
+            "intents": meaning_choices(),
             "longest": LONGEST_EXAMPLE,
             "shares": layer_shares(),
             "days": SHARE_DAYS,

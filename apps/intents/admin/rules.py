@@ -7,10 +7,11 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.admin_bases import ConfigurationAdmin
 from apps.core.menu import MenuEntry, Section
+from apps.core.tables.admin import ImportExport
 from apps.core.tables.imports import ImportPlan
 from apps.intents.models import IntentRule
 from apps.intents.selectors import Change, changes_from
-from apps.intents.tables import RuleImportExport
+from apps.intents.tables import RULE_TABLE
 
 
 class RuleForm(forms.ModelForm[IntentRule]):
@@ -33,8 +34,9 @@ class RuleForm(forms.ModelForm[IntentRule]):
 
 
 @admin.register(IntentRule)
-class IntentRuleAdmin(RuleImportExport, ConfigurationAdmin):
+class IntentRuleAdmin(ImportExport, ConfigurationAdmin):
     menu = [MenuEntry(Section.UNDERSTANDING, 10, _("Intent rules"), "alt_route")]
+    table = RULE_TABLE
     form = RuleForm
     preview_template = "intents/rules_preview.html"
     change_form_template = "intents/rule_form.html"

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from django.apps import apps
 from django.db import connection, transaction
+from django.db.models import Q
 
 from apps.core.progress import report
 from apps.llm.embeddings import Embedder, EmbedderError, embedder
@@ -42,7 +43,8 @@ def embed_stale() -> None:
 
 
 def embed_rows(model: type[Embedded], current: Embedder) -> None:
-    stale = model._default_manager.exclude(embedder=current.name).order_by("pk")
+    # An index can find two ranges, where "not equal" would read the whole table at every turn.
+    stale = model._default_manager.filter(Q(embedder__lt=current.name) | Q(embedder__gt=current.name)).order_by()
     reported = time.monotonic()
     while rows := list(stale.values_list("pk", "text")[:BATCH]):
         vectors = current.embed([text for _, text in rows])
