@@ -18,6 +18,7 @@ from apps.bookings import desk
 from apps.bookings.coverage import is_outdated
 from apps.bookings.models import Booking, DeskTask, MoneyEntry
 from apps.core.admin_bases import ReadOnly, RecordAdmin
+from apps.core.amounts import AmountFormField
 from apps.core.errors import InvalidInput, Refusal
 from apps.core.menu import MenuEntry, Section, Waiting
 from apps.core.money import format_money
@@ -48,8 +49,8 @@ class BookingAdmin(RecordAdmin):
         return f"{booking.summary} [{_('Demo data')}]" if booking.offer.is_demo else booking.summary
 
 
-def _sum_field(label: Any, least: Decimal) -> forms.DecimalField:
-    return forms.DecimalField(label=label, min_value=least, max_digits=9, decimal_places=2)
+def _sum_field(label: Any, least: Decimal) -> AmountFormField:
+    return AmountFormField(label=label, min_value=least, max_digits=9, decimal_places=2)
 
 
 class TicketForm(forms.Form):

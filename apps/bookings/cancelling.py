@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import User
 from apps.bookings.models import Booking
 from apps.bookings.reports import order_ref, take_report
-from apps.bookings.selectors import CANCELLABLE, booking_get, cancellation_fee
+from apps.bookings.selectors import CANCELLABLE, booking_get, cancellation_fee, may_be_paid
 from apps.bookings.states import SOON, Job, Status, can, hand_to_desk, mark_cancelled, mark_cancelling
 from apps.core.errors import InvalidInput, NotAllowed, WrongState
 from apps.core.money import format_money
@@ -50,9 +50,8 @@ def cancellation_accept(*, user: User, booking_id: int, fee: Decimal | None) -> 
                 _("Cancelling %(item)s now costs %(fee)s. Look at it again, and confirm that fee.")
                 % {"item": booking, "fee": format_money(now)}
             )
-        may_be_paid = booking.desk_tasks.filter(job=Job.CHECK_PAYMENT, closed_at=None).exists()
-        if may_be_paid or not _online(booking, user):
-            mark_cancelling(booking, fee=None if may_be_paid else now, actor=user, job=Job.CANCEL, due_at=None)
+        if may_be_paid(booking) or not _online(booking, user):
+            mark_cancelling(booking, fee=now, actor=user, job=Job.CANCEL, due_at=None)
         else:
             mark_cancelling(booking, fee=now, actor=user)
     return booking

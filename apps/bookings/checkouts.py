@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.bookings.alternatives import next_best
-from apps.bookings.checks import Wanted, approval_key, assess, require_approved
+from apps.bookings.checks import Wanted, approval_key, assess, require_approved, travellers_lock
 from apps.bookings.coverage import is_outdated
 from apps.bookings.differences import sold_out, what_got_worse
 from apps.bookings.models import Booking, Checkout, CheckoutItem
@@ -129,6 +129,7 @@ def checkout_accept(*, user: User, checkout_id: int, reason: str = "") -> bool:
         return False
     _require_fresh(checkout)
     require_approved(order)
+    travellers_lock({item.traveller_id for item in checkout.items.all()})
     items = [_unchanged(order, user, shown) for shown in checkout.items.all()]
     for traveller in dict.fromkeys(item.traveller for item in items):
         passenger_for(traveller, order)

@@ -1,5 +1,6 @@
 """What is checked of an item when it is shown, and again when it is confirmed. Each refusal says how to go on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
@@ -61,7 +62,6 @@ def assess(order: Order, user: User, wanted: Wanted) -> CheckoutItem:
         amount=offer.price,
         compliance=verdict.compliance,
         limit=shortened(verdict.limit, 300),
-        consequence=verdict.consequence or "",
         own_share=min(verdict.traveller_pays, offer.price),
         needs_reason=verdict.consequence == Consequence.REASON,
         needs_approval=verdict.consequence == Consequence.APPROVAL and not is_approved,
@@ -89,6 +89,11 @@ def require_covered(order: Order, user: User, wanted: Wanted) -> tuple[Traveller
             % {"number": order.number, "item": wanted.offer.title}
         )
     return traveller, leg
+
+
+def travellers_lock(user_ids: Collection[int]) -> None:
+    """After the order's. One journey can be on two orders, and no constraint spans them."""
+    list(User.objects.filter(id__in=user_ids).select_for_update(no_key=True).order_by("id").values("id"))
 
 
 def require_free(wanted: Wanted, leg: Leg) -> None:

@@ -10,11 +10,12 @@ from rest_framework import serializers
 
 from apps.accounts.models import User
 from apps.bookings.checkouts import checkout_open
-from apps.bookings.checks import Wanted, require_approved, require_covered, require_free
+from apps.bookings.checks import Wanted, require_approved, require_covered, require_free, travellers_lock
 from apps.bookings.coverage import last_day_there
 from apps.bookings.models import Booking, Checkout
 from apps.bookings.money import enter_charge
 from apps.bookings.selectors import CHANGEABLE, holders
+from apps.core.amounts import AmountField
 from apps.core.api import validated
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput
@@ -37,7 +38,7 @@ class NamedSerializer(serializers.Serializer[Any]):
     leg = serializers.IntegerField(default=1, help_text="Counting from 1. A hotel belongs to the leg that arrives.")
     traveller = serializers.CharField(default="", max_length=150, help_text="A username. Omit for yourself.")
     name = serializers.CharField(max_length=100, help_text="The number of the flight or train, or the hotel's name.")
-    price = serializers.DecimalField(9, 2, min_value=Decimal("0.01"), help_text="Paid, or the most to pay.")
+    price = AmountField(max_digits=9, min_value=Decimal("0.01"), help_text="Paid, or the most to pay.")
     travel_class = serializers.ChoiceField([*Cabin.choices, *TrainClass.choices], required=False)
     departs = serializers.TimeField(required=False, help_text="Local time. A ticket needs it.")
     arrives = serializers.TimeField(required=False)
@@ -76,6 +77,7 @@ def booking_record(*, user: User, values: object) -> Booking:
     offer = _offer(leg, data, supplier="", terms=_("Bought elsewhere: the seller's terms apply"))
     wanted = Wanted(_traveller(order, user, data["traveller"]), leg, offer)
     traveller, leg = require_covered(order, user, wanted)
+    travellers_lock([wanted.traveller.pk])
     require_free(wanted, leg)
     verdict = offer_verdict(traveller, leg, offer)
     booking = Booking.objects.create(

@@ -2,9 +2,13 @@
 
 from collections.abc import Collection
 from enum import StrEnum
+from typing import NamedTuple
+from uuid import UUID
 
+from apps.bookings.models import Booking, CheckoutItem
 from apps.orders.models import Leg
 from apps.places.vocabulary import Kind
+from apps.planning.models import PlanItem
 
 
 class Part(StrEnum):
@@ -13,6 +17,18 @@ class Part(StrEnum):
     HOTEL = "hotel"
     FLIGHT = "flight"
     TRAIN = "train"
+
+
+class Berth(NamedTuple):
+    """One traveller's seat on a leg, or their room at its end. One live booking can hold it."""
+
+    traveller_id: int
+    leg_key: UUID
+    is_room: bool
+
+
+def berth_of(item: Booking | CheckoutItem | PlanItem) -> Berth:
+    return Berth(item.traveller_id, item.leg.key, item.kind == Kind.HOTEL)
 
 
 def is_among(parts: Collection[Part], kind: str, leg: Leg) -> bool:

@@ -15,6 +15,7 @@ from apps.bookings.checks import Wanted, has_begun
 from apps.bookings.coverage import is_outdated
 from apps.bookings.differences import what_got_worse
 from apps.bookings.models import Booking, Checkout, DeskTask
+from apps.bookings.parts import berth_of
 from apps.bookings.passengers import passenger_for
 from apps.bookings.reports import take_report
 from apps.bookings.states import SOON, Status, at_price, can, move
@@ -160,10 +161,8 @@ def _offer_again(checkout: Checkout, quotes: Quotes) -> None:
         dropped = _queued(checkout)
         for booking in dropped:
             move(booking, Status.FAILED, problem=_why_dropped(booking.offer, quotes))
-    places = {(booking.traveller_id, booking.leg_key, booking.kind) for booking in dropped}
-    wanted = [
-        Wanted.of(item) for item in checkout.items.all() if (item.traveller_id, item.leg.key, item.kind) in places
-    ]
+    berths = set(map(berth_of, dropped))
+    wanted = [Wanted.of(item) for item in checkout.items.all() if berth_of(item) in berths]
     if not wanted:
         return
     # An offer equals its quote only in every field, and those of the bookings may have been refreshed since.

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.bookings.coverage import is_outdated
-from apps.bookings.models import RELEASED, Booking, Checkout
+from apps.bookings.models import RELEASED, Booking, Checkout, DeskTask
 from apps.core.errors import NotFound
 from apps.orders.models import Leg, Order
 from apps.orders.selectors import manages
@@ -52,25 +52,27 @@ def outdated_bookings(user: User, order: Order) -> list[Booking]:
 
 def holders(traveller: User, leg_key: UUID, kind: str) -> QuerySet[Booking]:
     """The live bookings of one traveller's seat on a leg, or of their room at its end. The newest is first."""
-    same_sort = Q(kind=Kind.HOTEL) if kind == Kind.HOTEL else ~Q(kind=Kind.HOTEL)
-    return Booking.objects.filter(same_sort, traveller=traveller, leg_key=leg_key).exclude(status__in=RELEASED)
+    return _live(traveller, kind).filter(leg_key=leg_key)
 
 
 def held_on_other_orders(traveller: User, leg: Leg, kind: str) -> QuerySet[Booking]:
     """The same journey on the same day, as when a trip was cancelled and filed again."""
-    same = Booking.objects.filter(
-        traveller=traveller, leg__origin=leg.origin, leg__destination=leg.destination, leg__date=leg.date
-    )
-    same = same.filter(kind=Kind.HOTEL) if kind == Kind.HOTEL else same.exclude(kind=Kind.HOTEL)
-    return same.exclude(order=leg.revision.order_id).exclude(status__in=RELEASED)
+    same = _live(traveller, kind).filter(leg__origin=leg.origin, leg__destination=leg.destination, leg__date=leg.date)
+    return same.exclude(order=leg.revision.order_id)
 
 
 def cancellation_fee(booking: Booking) -> Decimal | None:
     """What cancelling would cost now. None where only the supplier can tell."""
     if booking.status != Status.CONFIRMED:
-        return Decimal("0.00")
+        return None if may_be_paid(booking) else Decimal("0.00")
     fee = refund_fee(booking.offer, timezone.now())
     return fee and min(fee, booking.amount)
+
+
+def may_be_paid(booking: Booking) -> bool:
+    """It is down as unpaid, but the payment is being checked, or the desk is making it."""
+    under_way = Q(job=DeskTask.Job.CHECK_PAYMENT) | Q(job=DeskTask.Job.PAY, taken_by__isnull=False)
+    return booking.status == Status.AWAITING_PAYMENT and booking.desk_tasks.filter(under_way, closed_at=None).exists()
 
 
 def checkouts_of(user: User) -> QuerySet[Checkout]:
@@ -102,3 +104,9 @@ def desk_kinds() -> list[Kind]:
 
 def _in_detail(bookings: QuerySet[Booking]) -> QuerySet[Booking]:
     return bookings.select_related("order", "traveller", "leg").prefetch_related("money")
+
+
+def _live(traveller: User, kind: str) -> QuerySet[Booking]:
+    """Their stays if the kind is a hotel, and otherwise their tickets, by air or rail."""
+    live = traveller.bookings.exclude(status__in=RELEASED)
+    return live.filter(kind=Kind.HOTEL) if kind == Kind.HOTEL else live.exclude(kind=Kind.HOTEL)

@@ -15,7 +15,7 @@ from apps.accounts.models import User
 from apps.bookings.models import RELEASED, Booking, CheckoutItem, DeskTask
 from apps.bookings.money import enter_charge, enter_refund
 from apps.bookings.notices import tell_desk
-from apps.bookings.selectors import CHANGEABLE, cancellation_fee, holders
+from apps.bookings.selectors import CHANGEABLE, cancellation_fee, holders, may_be_paid
 from apps.core.audit import audit
 from apps.orders.guards import order_lock
 from apps.suppliers.interface import Ability
@@ -126,5 +126,7 @@ def _give_up(old: Booking, *, replaced_by: Booking) -> None:
     if fee is not None and agreed is not None and fee > agreed:
         problem = _("Its replacement is booked, but the fee for cancelling this one has risen. Cancel it yourself.")
         Booking.objects.filter(id=old.pk).update(problem=problem)
+    elif may_be_paid(old):
+        mark_cancelling(old, fee=None, job=Job.CANCEL, due_at=None)
     else:
         mark_cancelling(old, fee=fee, due_at=timezone.now())

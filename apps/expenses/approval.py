@@ -53,6 +53,7 @@ class ClaimApproval(Subject):
             Part(str(self.label), about),
             Part(_("Exceptions and explanation"), [*exceptions, *explained]),
             Part(_("What is claimed"), list(map(_line, statement.lines))),
+            Part(_("Missing invoices"), [Line(_("No invoice"), missing) for missing in statement.missing]),
             Part(_("Paid by the company, and not paid again"), paid),
         ]
 

@@ -143,6 +143,7 @@ class _Assessment:
         if line.date > timezone.localdate():
             yield found("future", date=line.date)
         yield from policy_checks.deadline_findings(line, trip, self.rules, self.filed_on)
+        yield from policy_checks.kind_findings(line)
         if trip:
             yield from policy_checks.trip_findings(line, trip, [mark.date for mark in self.draft.days if mark.personal])
         if line.kind == Kind.HOTEL:

@@ -9,13 +9,13 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
+from apps.core.amounts import AmountField
 from apps.core.api import validated
 from apps.core.errors import InvalidInput
 from apps.core.redaction import redact
 from apps.expenses.arithmetic import YUAN
 from apps.expenses.models.claims import ALLOWANCES, Kind, Meal
 from apps.expenses.models.configuration import SMALLEST_RATE, validate_currency
-from apps.invoices.forms import as_typed
 from apps.orders.trip_request import DayField
 
 MOST_LINES, MOST_TRIPS, MOST_MARKS, MOST_NIGHTS = 200, 20, 400, 180
@@ -64,17 +64,12 @@ class Draft:
         return {*self.allowances, *(line.order for line in self.lines if line.order)}
 
 
-class NumberField(serializers.DecimalField):
-    def to_internal_value(self, data: Any) -> Decimal:
-        return super().to_internal_value(as_typed(data))
-
-
-class MoneyField(NumberField):
+class MoneyField(AmountField):
     def __init__(self, *, min_value: Decimal = Decimal("0.01"), **options: Any) -> None:
-        super().__init__(max_digits=12, decimal_places=2, min_value=min_value, max_value=LARGEST_AMOUNT, **options)
+        super().__init__(min_value=min_value, max_value=LARGEST_AMOUNT, **options)
 
 
-class RateField(NumberField):
+class RateField(AmountField):
     def __init__(self, **options: Any) -> None:
         super().__init__(max_digits=10, decimal_places=6, min_value=SMALLEST_RATE, max_value=LARGEST_RATE, **options)
 

@@ -46,6 +46,9 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
     Level.EXCEPTION: {
         "unknown_buyer": _("Its buyer could not be read. Open it and fill that in."),
         "high_rate": _("The stated rate is well above finance's %(rate)s."),
+        "raised_total": _("The invoice's total was raised by hand, from %(read)s."),
+        "altered": _("The file itself says “%(read)s”, which was changed by hand to “%(now)s”."),
+        "other_kind": _("The invoice is for a ticket or a stay. Claimed as something else, it escapes the standard."),
         "no_invoice": _("There is no invoice."),
         "outside_trip": _("%(date)s is outside the trip."),
         "personal_day": _("It falls on a personal day."),
@@ -71,6 +74,8 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
         "other_passenger": _("The passenger is %(passenger)s, not the payee."),
         "company_paid": _("The company has paid for this already, as %(booking)s."),
         "over_booking": _("Only %(left)s is left to claim of this booking."),
+        "refunded": _("The booking has been cancelled since, and has cost the traveller only %(left)s."),
+        "trip_changed": _("The trip has been cancelled or shortened since these days were claimed."),
         "trip_not_approved": _("Trip %(number)s is not approved."),
         "future": _("%(date)s is still to come."),
         "too_late": _("The deadline for claiming it was %(date)s, and late claims are not accepted."),

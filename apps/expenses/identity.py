@@ -6,6 +6,7 @@ from functools import reduce
 from operator import or_
 
 from django.db.models import Q, QuerySet
+from django.db.models.fields.json import KT
 
 from apps.invoices.fields import Type
 from apps.invoices.models import Invoice
@@ -44,16 +45,13 @@ def looks_alike(one: Invoice, other: Invoice) -> bool:
 
 def held_relatives(invoices: Collection[Invoice]) -> QuerySet[Invoice]:
     """Every claimed invoice in the company that could be the same as one of these, or look like it."""
-    numbers = {marks.number for invoice in invoices for marks in _marks(invoice)} | {each.number for each in invoices}
+    numbers = {marks.number for invoice in invoices for marks in _marks(invoice)}
     alike = [Q(date=each.date, total=each.total) for each in invoices if each.date and each.total]
     digests = Q(original__digest__in=[each.original.digest for each in invoices if each.original])
-    held = Invoice.objects.filter(is_claimed=True).order_by()
-    ids = (
-        held.filter(reduce(or_, alike, Q(number__in=numbers - {""})))
-        .values("id")
-        .union(held.filter(digests).values("id"))
-    )
-    return Invoice.objects.filter(id__in=ids).select_related("original")
+    held = Invoice.objects.filter(is_claimed=True).alias(number_as_read=KT("as_read__number")).order_by()
+    ways = [reduce(or_, alike, Q(number__in=numbers)), Q(number_as_read__in=numbers), digests]
+    first, *others = (held.filter(way).values("id") for way in ways)
+    return Invoice.objects.filter(id__in=first.union(*others)).select_related("original")
 
 
 def _place_in_file(invoice: Invoice) -> str:

@@ -21,6 +21,7 @@ from apps.expenses.kinds import kind_of
 from apps.expenses.matching import Clues, best_match, names_a_place
 from apps.expenses.models import Kind
 from apps.expenses.selectors import rules_for
+from apps.expenses.statements import Statement
 from apps.invoices.fields import Source, Type
 from apps.invoices.models import Invoice
 from apps.orders.selectors import orders_of
@@ -46,6 +47,9 @@ class LeftOut:
 class Proposal:
     draft: Draft
     left_out: list[LeftOut]
+
+    def why_empty(self, statement: Statement) -> list[str]:
+        return [*statement.notes, *(f"{each.title}: {each.why}" for each in self.left_out[:5])]
 
 
 def begun_trips(payee: User, *, also: Collection[int] = ()) -> list[Trip]:

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from django.db.models import F, Q, QuerySet
 
-from apps.accounts.models import User
+from apps.accounts.models import BankAccount, User
 from apps.approvals.selectors import approvals_assigned_to
 from apps.core.errors import NotFound
 from apps.expenses.drafts import DayMark, Draft, Expense
@@ -42,6 +42,10 @@ def _claims_decided_by(user: User) -> QuerySet[Claim]:
     return Claim.objects.filter(
         id__in=approvals_assigned_to(user).filter(subject_kind=APPROVAL_KIND).values("subject_id")
     )
+
+
+def lacks_account(payee: User) -> bool:
+    return not BankAccount.objects.filter(user=payee).exists()
 
 
 def rules_for(payee: User) -> ClaimRules:

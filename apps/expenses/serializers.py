@@ -2,14 +2,11 @@ from typing import Any
 
 from rest_framework import serializers
 
+from apps.core.amounts import AmountField
 from apps.expenses.arithmetic import ZERO
 from apps.expenses.drafts import LONGEST_EXPLANATION, MOST_LINES, MOST_TRIPS, DraftSerializer, MoneyField, id_field
 from apps.expenses.models import Claim, ClaimDay, ClaimLine
 from apps.expenses.progress import where_it_stands
-
-
-def _money(**options: Any) -> serializers.DecimalField:
-    return serializers.DecimalField(max_digits=12, decimal_places=2, **options)
 
 
 class ClaimFindingSerializer(serializers.Serializer[Any]):
@@ -44,7 +41,7 @@ class ClaimSerializer(serializers.ModelSerializer[Claim]):
     number = serializers.CharField()
     payee = serializers.CharField(source="payee.username")
     progress = serializers.SerializerMethodField()
-    payable = _money(allow_null=True)
+    payable = AmountField(allow_null=True)
     paid_on = serializers.DateField(source="batch.paid_on", default=None, allow_null=True)
     allowances = serializers.PrimaryKeyRelatedField[Any](source="allowance_orders", many=True, read_only=True)
     lines = ClaimLineSerializer(many=True)
@@ -69,8 +66,8 @@ class LeftOutSerializer(serializers.Serializer[Any]):
 
 class ClaimProposalSerializer(serializers.Serializer[Any]):
     draft = DraftSerializer(help_text="Send it to `POST claims/`, changed or not.")
-    claimed = _money(source="statement.claimed")
-    company_paid = _money(source="statement.company_paid")
+    claimed = AmountField(source="statement.claimed")
+    company_paid = AmountField(source="statement.company_paid")
     missing = serializers.ListField(source="statement.missing", child=serializers.CharField())
     left_out = LeftOutSerializer(many=True)
 
@@ -81,7 +78,7 @@ class ClaimTripsSerializer(serializers.Serializer[Any]):
 
 class ClaimSubmissionSerializer(serializers.Serializer[Any]):
     explanation = serializers.CharField(max_length=LONGEST_EXPLANATION, allow_blank=True, default=None)
-    total = _money(default=None, help_text="If it is given, and the claim comes to anything else, it is refused.")
+    total = AmountField(default=None, help_text="If it is given, and the claim comes to anything else, it is refused.")
 
 
 class ClaimCutSerializer(serializers.Serializer[Any]):

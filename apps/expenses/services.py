@@ -1,5 +1,6 @@
 """What the payee does with a claim."""
 
+from collections.abc import Collection
 from decimal import Decimal
 
 from django.db import transaction
@@ -17,6 +18,7 @@ from apps.expenses.drafts import LARGEST_CLAIM, Draft
 from apps.expenses.locks import claim_lock, invoices_lock, payee_lock
 from apps.expenses.models import Claim, ClaimDay, ClaimLine
 from apps.expenses.progress import claim_move
+from apps.expenses.proposals import propose, propose_additions
 from apps.expenses.selectors import APPROVAL_KIND, claim_get, draft_of
 from apps.expenses.statements import Statement
 
@@ -33,6 +35,21 @@ def claim_create(*, user: User, draft: Draft) -> Claim:
     _store(claim, draft)
     audit("claim.created", claim, actor=user)
     return claim
+
+
+@transaction.atomic
+def claim_draw_up(*, user: User, order_ids: Collection[int] = ()) -> Claim:
+    """For these trips, or for everything. If one for the same trips is still open, that one is added to."""
+    payee_lock(user.pk)
+    proposal = propose(user, order_ids)
+    for claim in user.claims.filter(status__in=Claim.EDITABLE):
+        if (begun := draft_of(claim)).order_ids == proposal.draft.order_ids:
+            return claim_change(claim_id=claim.pk, user=user, draft=propose_additions(user, begun).draft)
+    if not (statement := assess(user, proposal.draft)).lines:
+        raise WrongState(
+            " ".join([_("There is nothing to claim. Add your invoices first."), *proposal.why_empty(statement)])
+        )
+    return claim_create(user=user, draft=proposal.draft)
 
 
 @transaction.atomic

@@ -20,8 +20,8 @@ from apps.expenses.forms import LineForm
 from apps.expenses.models import Claim
 from apps.expenses.models.claims import Meal
 from apps.expenses.progress import claim_history, claim_row, where_it_stands
-from apps.expenses.proposals import propose, propose_additions, trips_to_claim
-from apps.expenses.selectors import claims_visible_to, draft_of
+from apps.expenses.proposals import propose_additions, trips_to_claim
+from apps.expenses.selectors import claims_visible_to, draft_of, lacks_account
 from apps.expenses.serializers import ClaimSubmissionSerializer, ClaimTripsSerializer
 from apps.invoices.models import Invoice
 
@@ -33,7 +33,7 @@ def claim_list(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     if request.method == "POST":
         try:
-            return redirect(services.claim_create(user=user, draft=_first_draft(request)))
+            return redirect(_begin(request))
         except Refusal as refusal:
             messages.error(request, str(refusal))
             return redirect("claims")
@@ -48,10 +48,11 @@ def claim_list(request: HttpRequest) -> HttpResponse:
     return render(request, "claims/list.html", context)
 
 
-def _first_draft(request: HttpRequest) -> Draft:
+def _begin(request: HttpRequest) -> Claim:
+    user = signed_in(request)
     if request.POST.get("action") == "empty":
-        return Draft()
-    return propose(signed_in(request), validated(ClaimTripsSerializer, request.POST)["order"]).draft
+        return services.claim_create(user=user, draft=Draft())
+    return services.claim_draw_up(user=user, order_ids=validated(ClaimTripsSerializer, request.POST)["order"])
 
 
 @login_required
@@ -77,6 +78,9 @@ def claim_detail(request: HttpRequest, claim_id: int) -> HttpResponse:
         "explanation": request.POST.get("explanation", claim.explanation),
         "longest_explanation": LONGEST_EXPLANATION,
         "is_mine": is_mine,
+        "lacks_account": is_mine
+        and claim.status not in {Claim.Status.PAID, Claim.Status.REJECTED}
+        and lacks_account(user),
         "can_edit": can_edit,
         "can_withdraw": is_mine and claim.status in Claim.WITHDRAWABLE,
         "problem": problem,
@@ -91,32 +95,37 @@ def _act(request: HttpRequest, claim: Claim) -> HttpResponse:
         return redirect("claims")
     if action == "withdraw":
         services.claim_withdraw(claim_id=claim.pk, user=user)
-    elif action == "submit":
+        return redirect(claim)
+    # The page is one form, so whichever button is pressed, what was ticked and typed is kept.
+    draft = _as_filled_in(draft_of(claim), request.POST)
+    if action == "gather" and claim.payee == user:
+        draft = propose_additions(user, draft).draft
+    services.claim_change(claim_id=claim.pk, user=user, draft=draft, version=version_seen(request, claim))
+    if action == "submit":
         services.claim_submit(claim_id=claim.pk, user=user, **validated(ClaimSubmissionSerializer, request.POST))
         messages.success(request, _("The claim is submitted."))
-    else:
-        draft = _changed(claim, action, request.POST) if claim.payee_id == user.pk else Draft()
-        services.claim_change(claim_id=claim.pk, user=user, draft=draft, version=claim.version)
+    elif action == "save":
+        messages.success(request, _("Saved."))
     return redirect(claim)
 
 
-def _changed(claim: Claim, action: str | None, form: QueryDict) -> Draft:
-    draft = draft_of(claim)
-    if action == "gather":
-        return propose_additions(claim.payee, draft).draft
-    data = draft_as_data(draft)
-    if action == "days":
-        ticked = {name: form.getlist(name) for name in ("personal", *Meal.values)}
-        data["allowances"] = form.getlist("allowances")
-        data["days"] = [
-            {
-                "date": day,
-                "personal": day in ticked["personal"],
-                "provided": [each for each in Meal.values if day in ticked[each]],
-            }
-            for day in {day for days in ticked.values() for day in days}
-        ]
-    return read_draft({**data, "explanation": form.get("explanation", draft.explanation)})
+def version_seen(request: HttpRequest, claim: Claim) -> int:
+    """The form's, for a service to compare under its lock. A form that names none matches no version."""
+    return claim.version if request.POST.get("version") == str(claim.version) else -1
+
+
+def _as_filled_in(draft: Draft, form: QueryDict) -> Draft:
+    ticked = {name: form.getlist(name) for name in ("personal", *Meal.values)}
+    days = [
+        {
+            "date": day,
+            "personal": day in ticked["personal"],
+            "provided": [each for each in Meal.values if day in ticked[each]],
+        }
+        for day in {day for days in ticked.values() for day in days}
+    ]
+    filled_in = {"allowances": form.getlist("allowances"), "days": days, "explanation": form.get("explanation", "")}
+    return read_draft(draft_as_data(draft) | filled_in)
 
 
 @login_required
@@ -135,7 +144,7 @@ def claim_line(request: HttpRequest, claim_id: int, position: int | None = None)
         lines = (*draft.lines[:index], *([] if is_removal else [form.expense]), *draft.lines[index + 1 :])
         try:
             changed = read_draft(draft_as_data(replace(draft, lines=lines)))
-            version = form.cleaned_data.get("version", -1)
+            version = version_seen(request, claim)
             return redirect(services.claim_change(claim_id=claim.pk, user=user, draft=changed, version=version))
         except Refusal as refusal:
             form.add_error(None, str(refusal))

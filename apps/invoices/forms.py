@@ -5,23 +5,10 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from apps.core.amounts import AmountFormField
 from apps.invoices.fields import NAMES
 from apps.invoices.models import Invoice
 from apps.invoices.reading.values import day_in, plain
-
-
-def as_typed(amount: Any) -> Any:
-    """An amount as people type it, ¥1,200.50 or １２０元, as a plain number."""
-    if not isinstance(amount, str):
-        return amount
-    return re.sub(r"(?<=\d),(?=\d{3}(\D|$))", "", plain(amount).removeprefix("¥").removesuffix("元"))
-
-
-class AmountField(forms.DecimalField):
-    widget = forms.TextInput(attrs={"inputmode": "decimal", "autocomplete": "off"})
-
-    def to_python(self, value: Any) -> Any:
-        return super().to_python(as_typed(value))
 
 
 class DayField(forms.DateField):
@@ -47,7 +34,7 @@ class InvoiceForm(forms.ModelForm[Invoice]):
         model = Invoice
         fields = NAMES
         field_classes = {
-            **dict.fromkeys(["amount", "tax", "total"], AmountField),
+            **dict.fromkeys(["amount", "tax", "total"], AmountFormField),
             **dict.fromkeys(["date", "travel_date"], DayField),
             "departs_at": ClockField,
         }

@@ -6,6 +6,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models import Q
+from django.db.models.fields.json import KT
 from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
@@ -109,6 +110,7 @@ class Invoice(models.Model):
         ordering = ["-id"]
         indexes = [
             models.Index(fields=["number"]),
+            models.Index(KT("as_read__number"), name="invoices_by_number_as_read"),
             models.Index(fields=["date", "total"]),
             models.Index(fields=["reverses"], condition=~Q(reverses=""), name="red_letter_invoices"),
             models.Index(fields=["id"], condition=Q(status__in=["queued", "reading"]), name="invoices_to_read"),

@@ -111,7 +111,7 @@ def test_a_cancellation_that_the_supplier_refuses_goes_to_the_desk(trip):
 
 
 def test_something_bought_elsewhere_holds_its_leg_and_is_claimed_back(trip):
-    values = {"order": trip.id, "kind": "hotel", "name": "某某宾馆", "price": "1300"}
+    values = {"order": trip.id, "kind": "hotel", "name": "某某宾馆", "price": "￥1,300"}
     assert "不包含" in trip.me.refused("bookings/", **values, check_out=day(13))
 
     hotel = trip.me.send("bookings/", **values)
@@ -122,3 +122,15 @@ def test_something_bought_elsewhere_holds_its_leg_and_is_claimed_back(trip):
     trip.me.send(f"bookings/{hotel['id']}/cancel/", 400)
     assert trip.me.send(f"bookings/{hotel['id']}/cancel/", fee="1100")["cost"] == "1100.00"
     assert money(hotel)["cancellation_fee", "own_share"] == 100
+
+
+def test_an_order_that_the_desk_is_paying_for_is_not_given_up_as_unpaid(trip):
+    switch("needs_payment")
+    (old,) = trip.book("outbound")
+    trip.desk_does("take")
+
+    checkout = trip.me.send(f"bookings/{old['id']}/change/")
+    trip.confirm(checkout)
+
+    assert checkout["items"][0]["change_fee"] is None
+    assert (statuses(), jobs()) == (["cancelling", "confirmed"], ["cancel"])

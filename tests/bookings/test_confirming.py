@@ -42,7 +42,7 @@ def test_everything_is_checked_again_at_the_moment_of_confirming(trip, people):
     hotel_rule("traveller_pays")
     assert "重新" in trip.refusal(checkout)
     hotel_rule("forbidden")
-    assert "禁止" in trip.refusal(checkout)
+    assert "不能预订" in trip.refusal(checkout)
     trip.me.send(f"orders/{trip.id}/cancel/")
     assert "重新申请" in trip.refusal(checkout)
     Checkout.objects.update(expires_at=just_now())

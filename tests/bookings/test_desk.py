@@ -74,7 +74,7 @@ def test_a_request_is_checked_field_by_field(people):
     ]:
         assert list(trip.name(expect=400, **values)) == [field]
 
-    assert "禁止" in trip.name(expect=409, travel_class="first")["detail"]
+    assert "不能预订" in trip.name(expect=409, travel_class="first")["detail"]
     assert trip.name(departs="23:30", arrives="01:40")["items"][0]["offer"]["arrives_at"][11:16] == "01:40"
     SupplierChoice.objects.filter(supplier="desk").delete()
     assert "差旅台" in trip.name(expect=409)["detail"]

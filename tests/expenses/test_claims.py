@@ -6,8 +6,9 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 
-from apps.expenses.models import ClaimRules, ExchangeRate, InvoiceHold
+from apps.expenses.models import Claim, ClaimRules, ExchangeRate, InvoiceHold
 from tests.support import invoices as made
 from tests.support.api import day
 from tests.support.claims import (
@@ -78,7 +79,7 @@ def test_what_the_company_paid_is_shown_and_not_paid_again(employee, order, uplo
         ("transport_allowance", "200.00"),
     ]
     assert len(proposal["missing"]) == 1
-    by_hand = drafted(employee, line_for(ticket), line_for(hotel, kind="hotel", nights=2, order=order))
+    by_hand = drafted(employee, line_for(ticket, kind="train"), line_for(hotel, kind="hotel", nights=2, order=order))
     assert codes(by_hand) == [["company_paid"], ["company_booking", "extra_nights"]]
 
 
@@ -96,6 +97,49 @@ def test_a_booking_is_claimed_once_with_or_without_its_invoice(employee, order, 
     assert (again["lines"], len(proposal["left_out"])) == ([], 1)
     line = line_for(invoice, kind="hotel", nights=2, booking=booking.pk)
     assert codes(drafted(employee, line)) == [["over_booking"]]
+
+
+def test_a_fare_that_was_claimed_is_not_claimed_again_as_its_cancellation_fee(employee, order):
+    booking = booked(order, "hotel", payer="traveller", amount=848, supplier="")
+    line = {"kind": "hotel", "date": str(FIRST), "nights": 2, "amount": "848", "order": order, "booking": booking.pk}
+    submitted(employee, line, explanation="发票稍后补")
+
+    employee.post(f"bookings/{booking.pk}/cancel/", json={"fee": "848"}).raise_for_status()
+
+    assert "fee" not in [each["kind"] for each in proposed(employee)[1]["lines"]]
+    assert codes(drafted(employee, line | {"kind": "fee"})) == [["no_invoice", "over_booking"]]
+
+
+def test_a_booking_recorded_after_its_invoice_was_claimed_has_nothing_left(employee, order, upload):
+    submitted(employee, line_for(*upload(employee, TRAIN.xml()), kind="train", date=str(FIRST)))
+
+    booked(order, "train", payer="traveller", amount=662)
+
+    assert "train" not in [each["kind"] for each in proposed(employee)[1]["lines"]]
+
+
+def test_what_the_payee_chooses_or_changes_gets_past_no_check(employee, order, upload):
+    strangers = replace(GOODS, number="2" * 20, buyer="别的公司")
+    hotel, raised, renamed = upload(employee, HOTEL.xml(), replace(GOODS, number="1" * 20).xml(), strangers.xml())
+    employee.patch(f"invoices/{raised['id']}/", json={"total": "8480"}).raise_for_status()
+    employee.patch(f"invoices/{renamed['id']}/", json={"buyer_name": made.OUR_NAME}).raise_for_status()
+
+    claim = drafted(employee, line_for(hotel, order=order), line_for(raised, amount="8480"), line_for(renamed))
+
+    assert codes(claim) == [["other_kind"], ["raised_total"], ["altered"]]
+
+
+def test_a_withdrawn_claim_keeps_its_date_only_for_what_was_spent_by_then(employee):
+    def meal(days_ago):
+        return {"kind": "meal", "date": day(-days_ago), "amount": "9"}
+
+    path = f"claims/{submitted(employee, meal(1), explanation='无票')['id']}/"
+    employee.post(f"{path}withdraw/").raise_for_status()
+    Claim.objects.update(submitted_at=timezone.now() - timedelta(200))
+
+    changed = employee.put(path, json={"lines": [meal(210), meal(100)]}).json()
+
+    assert codes(changed) == [["no_invoice"], ["no_invoice", "late"]]
 
 
 def test_allowances_follow_personal_days_and_meals_and_are_paid_once(employee, order):
@@ -182,7 +226,15 @@ def test_another_copy_is_the_same_invoice_even_with_its_number_changed(employee,
 
     for change in ({}, {"code": ""}, {"number": "11111111", "total": "847"}):
         colleague.patch(f"invoices/{copy['id']}/", json=change).raise_for_status()
-        assert codes(drafted(colleague, line_for(copy, amount="10"))) == [["duplicate_elsewhere"]]
+        assert codes(drafted(colleague, line_for(copy, amount="10")), "refused") == [["duplicate_elsewhere"]]
+
+
+def test_an_invoice_that_was_changed_before_it_was_claimed_is_still_known(employee, upload):
+    (changed,) = upload(employee, GOODS.xml())
+    employee.patch(f"invoices/{changed['id']}/", json={"number": "1" * 20, "total": "847"}).raise_for_status()
+    submitted(employee, line_for(changed, amount="847"), explanation="改了号码")
+
+    assert codes(drafted(employee, line_for(*upload(employee, GOODS.pdf())))) == [["duplicate"]]
 
 
 def test_of_many_who_submit_one_invoice_at_once_one_succeeds(employee, colleague, upload):

@@ -49,8 +49,8 @@ def rows_of(content):
     return list(load_workbook(io.BytesIO(content)).active.values)[1:]
 
 
-def lend(desk, people, amount):
-    values = {"payee": people["employee"].pk, "amount": amount, "paid_on": day(-20), "purpose": "备用金"}
+def lend(desk, people, amount, purpose="备用金"):
+    values = {"payee": people["employee"].pk, "amount": amount, "paid_on": day(-20), "purpose": purpose}
     assert desk.post(f"{ADMIN}/advance/add/", values).status_code == 302
 
 
@@ -108,10 +108,44 @@ def test_a_batch_is_paid_once(claim, finance, desk, people):
     with ThreadPoolExecutor(4) as pool:
         assert sorted(pool.map(pay, "abcd")) == [200, 200, 200, 302]
     assert AuditEntry.objects.filter(action="claim.paid").count() == 1
-    desk.post(batch, {"action": "dissolve"})
+    desk.post(batch, {"action": "take_out"})
+    assert desk.post(batch, {"action": "transfers"})["Content-Type"].startswith("text/html")
     desk.post(f"{ADMIN}/paymentbatch/gather/")
     assert PaymentBatch.objects.count() == 1
     assert finance.post(f"claims/{claim['id']}/return/", json={"reason": "晚了"}).status_code == 409
+
+
+def test_what_the_bank_may_have_is_not_batched_again_unless_finance_vouches(claim, finance, desk):
+    finance.post(f"claims/{claim['id']}/sanction/").raise_for_status()
+    batch = desk.post(f"{ADMIN}/paymentbatch/gather/").url
+    desk.post(batch, {"action": "transfers"})
+    take_out = {"action": "take_out", "claim_id": claim["id"]}
+
+    assert "重复付款" in desk.post(batch, take_out).text
+    assert Claim.objects.get().batch
+    desk.post(batch, take_out | {"not_paid": "on"})
+    assert (Claim.objects.get().batch, PaymentBatch.objects.count()) == (None, 0)
+
+
+def test_allowances_are_not_paid_for_a_trip_that_was_cancelled_since(claim, finance, desk, employee):
+    finance.post(f"claims/{claim['id']}/sanction/").raise_for_status()
+    batch = desk.post(f"{ADMIN}/paymentbatch/gather/").url
+
+    employee.post(f"orders/{claim['allowances'][0]}/cancel/").raise_for_status()
+
+    assert "行程已取消" in desk.get(batch).text
+    assert "移出批次并退回" in desk.post(batch, {"action": "transfers"}).text
+
+
+def test_an_advance_is_recorded_once_and_one_for_a_cancelled_trip_is_offset(claim, finance, desk, employee, people):
+    order = employee.order()
+    values = {"payee": people["employee"].pk, "amount": "¥1,000", "paid_on": day(0), "purpose": "会务费"}
+
+    sent = [desk.post(f"{ADMIN}/advance/add/", values | {"order": order["number"]}).status_code for _twice in range(2)]
+    employee.post(f"orders/{order['id']}/cancel/").raise_for_status()
+
+    assert sent == [302, 200]
+    assert finance.post(f"claims/{claim['id']}/sanction/").json()["payable"] == "388.00"
 
 
 def test_a_returned_claim_gives_back_its_advance_and_is_approved_again(claim, finance, employee, desk, people):
@@ -176,7 +210,7 @@ def test_every_total_adds_up_to_the_fen(employee, manager, finance, desk, people
     amounts = [Decimal(fen) / 100 for fen, _percent in parts]
     printed = replace(HOTEL, number=f"{key.int % 10**20:020}", total=sum(amounts), item="*办公用品*纸")
     (invoice,) = upload(employee, printed.xml())
-    lend(desk, people, Decimal(lent) / 100)
+    lend(desk, people, Decimal(lent) / 100, printed.number)
     claim = submitted(employee, *(line_for(invoice, amount=str(amount)) for amount in amounts))
     assert sum(Decimal(line["tax"]) for line in claim["lines"]) == printed.tax
     decide(manager)

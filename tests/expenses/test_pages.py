@@ -16,10 +16,27 @@ def page(employee, manager, people, client):
     return client.post("/claims/", {"order": order, "action": "propose"}).url
 
 
+def press(client, page, action, **filled_in):
+    claim = Claim.objects.get()
+    shown = {"version": claim.version, "allowances": [order.pk for order in claim.allowance_orders.all()]}
+    return client.post(page, {"action": action, **shown, **filled_in}, follow=True).text
+
+
+def test_days_ticked_just_before_submitting_count_and_a_second_press_opens_the_same_draft(page, client):
+    assert client.post("/claims/", {"action": "propose"}).url == page
+
+    assert "¥360" in press(client, page, "submit", total="540.00", personal=MIDDLE, explanation="周三休假")
+
+    assert Claim.objects.values_list("status", "claimed", "explanation").get() == ("draft", 360, "周三休假")
+    press(client, page, "submit", total="360.00", personal=MIDDLE)
+    assert "没有可报销" in client.post("/claims/", {"action": "propose"}, follow=True).text
+    assert Claim.objects.get().status == "submitted"
+
+
 def test_new_invoices_join_a_draft_unless_they_are_not_of_its_trip(page, client, employee, upload):
     upload(employee, TRAIN.xml(), replace(HOTEL, date=MIDDLE.replace(year=2020, day=1)).xml())
 
-    shown = client.post(page, {"action": "gather"}, follow=True).text
+    shown = press(client, page, "gather")
 
     assert [line.kind for line in Claim.objects.get().lines.all()] == ["train", "meal_allowance", "transport_allowance"]
     assert "不属于这趟行程" in shown
@@ -41,4 +58,4 @@ def test_a_draft_opens_after_its_payee_is_taken_off_the_trip(page, client, peopl
     Traveller.objects.update(user=people["colleague"])
 
     assert "没有补助" in client.get(page).text
-    assert "没有可报销" in client.post(page, {"action": "submit", "total": "540.00"}).text
+    assert "没有可报销" in press(client, page, "submit", total="540.00")

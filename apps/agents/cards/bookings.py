@@ -46,7 +46,6 @@ class BookingConfirm(CardKind):
         order, items = checkout.order, checkout.items.all()
         values = {**CheckoutSerializer(checkout).data, "order_status": order.status, "reason": "", **more}
         values["checkout"] = values.pop("id")
-        values["traveller"] = ", ".join(dict.fromkeys(str(item.traveller) for item in items))
         del values["status"]
         needs = " It is over the standard and needs approval first." if checkout.needs_approval else ""
         summary = f"confirm booking {'; '.join(map(for_model, items))} for {order}, ¥{checkout.total} in all."
@@ -58,9 +57,7 @@ class BookingConfirm(CardKind):
         return items_context(card.values["items"]) | {"order": Order.objects.get(id=card.values["order"])}
 
     def accept(self, card: Card, user: User) -> dict[str, Any]:
-        # A card from before there were checkouts has none.
-        if (checkout_id := card.values.get("checkout")) is None:
-            raise WrongState(_("These prices have expired. Ask for them again."))
+        checkout_id = card.values["checkout"]
         reason = validated(BookingReasonSerializer, card.values)["reason"] or ""
         if card.action_taken == "ask_approval":
             checkout_ask_approval(user=user, checkout_id=checkout_id, reason=reason)

@@ -18,6 +18,7 @@ from apps.expenses.drafts import MOST_NIGHTS, Draft, RateField, draft_as_data, r
 from apps.expenses.models import Claim
 from apps.expenses.progress import claim_row, where_it_stands
 from apps.expenses.proposals import LeftOut
+from apps.expenses.selectors import lacks_account
 from apps.expenses.serializers import ClaimSubmissionSerializer
 from apps.expenses.services import claim_create, claim_submit
 from apps.expenses.statements import Statement
@@ -74,8 +75,10 @@ class ClaimCard(CardKind):
         facts = {"claim": f"[{claim.number}]({claim.get_absolute_url()})", "total": format_money(claim.claimed)}
         if card.action_taken == EDIT:
             return Answer(_("Claim %(claim)s is kept as a draft. Open it to change it and submit it.") % facts)
-        text = _("Claim %(claim)s is submitted, for %(total)s.") % facts
-        return Answer(f"{text} {where_it_stands(claim)}", [_("Where is my reimbursement?")])
+        said = [_("Claim %(claim)s is submitted, for %(total)s.") % facts, where_it_stands(claim)]
+        if lacks_account(claim.payee):
+            said.append(_("To be paid, add your bank account under Profile."))
+        return Answer(" ".join(said), [_("Where is my reimbursement?")])
 
     def next_agent(self, card: Card) -> str:
         return ""

@@ -14,7 +14,7 @@ from apps.agents.context import TravelContext
 from apps.agents.tools.trips import OrderNumber, trip_meant
 from apps.bookings.checkouts import checkout_renew
 from apps.bookings.models import Booking
-from apps.bookings.parts import Part, is_among
+from apps.bookings.parts import Part, berth_of, is_among
 from apps.bookings.passengers import passenger_for
 from apps.bookings.selectors import (
     CANCELLABLE,
@@ -80,9 +80,9 @@ def propose_booking_change(
     """Show what could replace one booked or failed ticket or hotel on the trip's dates (改签). For other dates the
     trip is changed first."""
     meant = _meant(context, order, [part] if part else [], name, (*CHANGEABLE, Booking.Status.FAILED))
-    # Of several attempts at one place, the one that stands, or else the last.
-    places = {(each.traveller_id, each.leg_key, each.kind == "hotel"): each for each in sorted(meant, key=_stands)}
-    bookings = [each for each in places.values() if each.traveller == context.user] or list(places.values())
+    # Of several attempts at one berth, the one that stands, or else the last.
+    berths = {berth_of(each): each for each in sorted(meant, key=_stands)}
+    bookings = [each for each in berths.values() if each.traveller == context.user] or list(berths.values())
     if not bookings:
         raise WrongState(_("There is no such booking to change."))
     if len(bookings) > 1:

@@ -22,10 +22,6 @@ from apps.runtime.tools import Effect, Pause, tool
 LISTED_TRIPS, LISTED_INVOICES, LISTED_CLAIMS = 10, 30, 8
 
 
-class NothingToClaim(WrongState):
-    pass
-
-
 class DayNote(BaseModel):
     date: datetime.date
     personal: bool = False
@@ -92,9 +88,8 @@ def _as_expense(said: Uninvoiced, trips: list[Trip]) -> Expense:
 def _require_something(context: TravelContext, draft: Draft, proposal: Proposal) -> None:
     statement = assess(context.user, draft)
     if not statement.lines:
-        reasons = [*statement.notes, *(f"{each.title}: {each.why}" for each in proposal.left_out[:5])]
         advice = _("I found nothing to claim. Add your invoices with the paperclip beside the message box.")
-        raise NothingToClaim("\n\n".join([advice, *reasons]))
+        raise WrongState("\n\n".join([advice, *proposal.why_empty(statement)]))
 
 
 @tool(Effect.READS, gettext_lazy("Looking up your claims"))

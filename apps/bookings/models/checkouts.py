@@ -9,7 +9,6 @@ from apps.accounts.models import User
 from apps.bookings.models.items import Item
 from apps.core.money import money_field
 from apps.orders.models import Order
-from apps.policy.models import Consequence
 
 
 class Checkout(models.Model):
@@ -64,7 +63,6 @@ class CheckoutItem(Item):
     checkout = models.ForeignKey(Checkout, models.CASCADE, related_name="items")
     traveller = models.ForeignKey(User, models.CASCADE, related_name="+")
     limit = models.CharField(max_length=300, blank=True)
-    consequence = models.CharField(max_length=20, choices=Consequence, blank=True)
     needs_reason = models.BooleanField(default=False)
     needs_approval = models.BooleanField(default=False)
     # The fare in the highest class allowed on the same service, from which an own share is worked out.

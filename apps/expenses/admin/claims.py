@@ -14,15 +14,16 @@ from apps.core.errors import InvalidInput, Refusal
 from apps.core.menu import MenuEntry, Section, Waiting
 from apps.expenses.admin.base import FinanceAdmin, spreadsheet
 from apps.expenses.admin.forms import CutForm, ReportForm
+from apps.expenses.admin.payments import make_batches
 from apps.expenses.assessment import statement_of
 from apps.expenses.checks.since import findings_since
 from apps.expenses.finance import review
-from apps.expenses.finance.batches import batches_create
 from apps.expenses.finance.exports import ledger_xlsx
-from apps.expenses.finance.report import spend_report
+from apps.expenses.finance.report import spend_report, usual_periods
 from apps.expenses.models import Claim
 from apps.expenses.progress import claim_history
 from apps.expenses.selectors import claim_id_in
+from apps.expenses.views import version_seen
 
 Status = Claim.Status
 LABELS = {Status.APPROVED: "warning", Status.SANCTIONED: "info", Status.PAID: "success", Status.REJECTED: "danger"}
@@ -40,8 +41,8 @@ class ClaimAdmin(FinanceAdmin):
     list_filter = ["status", "has_breach", "entity", "department"]
     search_fields = ["title", "payee__name", "payee__username", "=lines__invoice__number"]
     actions = ["make_batch", "export_ledger"]
-    # What waits for review comes first.
-    ordering = [Case(When(status=Status.APPROVED, then=0), default=1).asc(), "-id"]
+    # What waits for review comes first, the oldest at the top.
+    ordering = [Case(When(status=Status.APPROVED, then="submitted_at")).asc(nulls_last=True), "-id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Claim]:
         return Claim.objects.filter(submitted_at__isnull=False)
@@ -72,13 +73,8 @@ class ClaimAdmin(FinanceAdmin):
         return claim.status, claim.get_status_display()
 
     @admin.action(description=_("Make a payment batch"))
-    def make_batch(self, request: HttpRequest, claims: QuerySet[Claim]) -> HttpResponse | None:
-        try:
-            batches_create(user=signed_in(request), claim_ids=list(claims.values_list("id", flat=True)))
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-            return None
-        return redirect("admin:expenses_paymentbatch_changelist")
+    def make_batch(self, request: HttpRequest, claims: QuerySet[Claim]) -> HttpResponse:
+        return make_batches(request, list(claims.values_list("id", flat=True)))
 
     @admin.action(description=_("Ledger postings (XLSX)"))
     def export_ledger(self, request: HttpRequest, claims: QuerySet[Claim]) -> HttpResponse | None:
@@ -90,12 +86,13 @@ class ClaimAdmin(FinanceAdmin):
 
     def report_view(self, request: HttpRequest) -> HttpResponse:
         self.require_access(request)
-        today = timezone.localdate()
-        form = ReportForm({"start": today.replace(month=1, day=1), "end": today, **request.GET.dict()})
+        periods = usual_periods(timezone.localdate())
+        _label, start, end = periods[-1]
+        form = ReportForm({"start": start, "end": end, **request.GET.dict()})
         report = spend_report(**form.cleaned_data) if form.is_valid() else None
         if report and "download" in request.GET:
             return spreadsheet(report.as_xlsx(), "spend")
-        return self.page(request, "report", _("Spend report"), form=form, report=report)
+        return self.page(request, "report", _("Spend report"), form=form, report=report, periods=periods)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         claim: Claim = self.record(request, object_id)
@@ -113,8 +110,8 @@ class ClaimAdmin(FinanceAdmin):
                 problem = str(refusal)
             else:
                 messages.success(request, f"{claim} · {Claim.objects.get(id=claim.pk).get_status_display()}")
-                return redirect("admin:expenses_claim_changelist")
-        since = findings_since(statement.lines) if claim.status in Claim.HOLDING else {}
+                return _next_to_review(request)
+        since = {line.position: finding for line, finding in findings_since([claim]).items()}
         return self.page(
             request,
             "review",
@@ -136,9 +133,16 @@ class ClaimAdmin(FinanceAdmin):
         )
 
 
+def _next_to_review(request: HttpRequest) -> HttpResponse:
+    waiting = Claim.objects.filter(status=Status.APPROVED).exclude(payee=signed_in(request))
+    if claim := waiting.order_by("submitted_at").first():
+        return redirect("admin:expenses_claim_change", claim.pk)
+    return redirect("admin:expenses_claim_changelist")
+
+
 def _decide(request: HttpRequest, claim: Claim, forms: dict[int, CutForm]) -> None:
     user, decision = signed_in(request), request.POST.get("decision")
-    version = claim.version if request.POST.get("version") == str(claim.version) else -1
+    version = version_seen(request, claim)
     if decision in {"return", "reject"}:
         reason, for_good = request.POST.get("reason", ""), decision == "reject"
         review.claim_send_back(claim_id=claim.pk, user=user, reason=reason, for_good=for_good, version=version)

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import timedelta
 from decimal import Decimal
 
@@ -9,9 +10,11 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from apps.accounts.models import User
+from apps.core.amounts import AmountFormField
 from apps.core.errors import InvalidInput, Refusal
 from apps.expenses.drafts import LARGEST_AMOUNT
-from apps.invoices.forms import AmountField, DayField
+from apps.expenses.models import Claim
+from apps.invoices.forms import DayField
 from apps.orders.models import Order
 from apps.orders.selectors import order_id_in
 
@@ -26,8 +29,8 @@ class ServiceForm(forms.Form):
             self.add_error(name if name in self.fields else None, problem)
 
 
-def amount_field(label: StrOrPromise) -> AmountField:
-    return AmountField(label=label, decimal_places=2, min_value=Decimal(0), max_value=LARGEST_AMOUNT)
+def amount_field(label: StrOrPromise) -> AmountFormField:
+    return AmountFormField(label=label, decimal_places=2, min_value=Decimal(0), max_value=LARGEST_AMOUNT)
 
 
 class CutForm(forms.Form):
@@ -38,6 +41,19 @@ class CutForm(forms.Form):
 class PaymentForm(ServiceForm):
     paid_on = DayField(label=_("Payment date"), initial=timezone.localdate)
     reference = forms.CharField(label=_("Bank reference"), required=False, max_length=100)
+
+
+class TakeOutForm(ServiceForm):
+    claim_id = forms.TypedChoiceField(label=_("Take out"), coerce=int, required=False, empty_value=None)
+    not_paid = forms.BooleanField(label=_("The bank has not paid this, and will not"), required=False)
+
+    def __init__(self, data: QueryDict | None, claims: Sequence[Claim], *, was_downloaded: bool) -> None:
+        super().__init__(data)
+        choices = [(claim.pk, f"{claim.number} {claim.payee}") for claim in claims]
+        self.fields["claim_id"].choices = [*choices, ("", _("All of them: dissolve the batch"))]  # type: ignore[attr-defined]
+        self.initial["claim_id"] = claims[0].pk
+        if not was_downloaded:
+            del self.fields["not_paid"]
 
 
 class AdvanceForm(ServiceForm):

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Any
 
 from django.contrib import admin, messages
@@ -10,21 +11,35 @@ from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from apps.accounts.authentication import signed_in
-from apps.core.errors import Refusal
+from apps.core.errors import InvalidInput, Refusal
 from apps.core.menu import MenuEntry, Section
 from apps.core.money import format_money
 from apps.expenses.admin.base import FinanceAdmin, spreadsheet
-from apps.expenses.admin.forms import AdvanceForm, PaymentForm, RepaymentForm
+from apps.expenses.admin.forms import AdvanceForm, PaymentForm, RepaymentForm, ServiceForm, TakeOutForm
 from apps.expenses.arithmetic import ZERO, total
+from apps.expenses.checks.since import findings_since
 from apps.expenses.finance import advances, batches, exports
 from apps.expenses.finance.staff import is_finance
 from apps.expenses.models import Advance, Claim, PaymentBatch
+
+Status = Claim.Status
+
+
+def make_batches(request: HttpRequest, claim_ids: Collection[int] | None = None) -> HttpResponse:
+    try:
+        made = batches.batches_create(user=signed_in(request), claim_ids=claim_ids)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        made = []
+    if len(made) == 1:
+        return redirect("admin:expenses_paymentbatch_change", made[0].pk)
+    return redirect("admin:expenses_paymentbatch_changelist")
 
 
 @admin.register(PaymentBatch)
 class PaymentBatchAdmin(FinanceAdmin):
     menu = [MenuEntry(Section.FINANCE, 20, _("Payment batches"), "payments")]
-    list_display = ["__str__", "entity", "amount", "created_by", "created_at", "paid_on", "reference"]
+    list_display = ["__str__", "entity", "amount", "created_by", "created_at", "paid_on", "reference", "state"]
     list_select_related = ["entity", "created_by"]
     search_fields = ["reference"]
     change_list_template = "claims/admin/batches.html"
@@ -40,48 +55,69 @@ class PaymentBatchAdmin(FinanceAdmin):
     def amount(self, batch: Any) -> str:
         return format_money(batch.payable or 0)
 
+    @display(description=_("status"), label={Status.SANCTIONED: "warning", Status.PAID: "success"})
+    def state(self, batch: PaymentBatch) -> tuple[str, str]:
+        status = Status.PAID if batch.paid_on else Status.SANCTIONED
+        return status, str(status.label)
+
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        waiting = Claim.objects.filter(status=Claim.Status.SANCTIONED, batch=None)
+        waiting = Claim.objects.filter(status=Status.SANCTIONED, batch=None)
         figures = waiting.aggregate(waiting=Count("id"), waiting_total=Sum(F("sanctioned") - F("offset"), default=ZERO))
         response: HttpResponse = super().changelist_view(request, figures)
         return response
 
     def gather_view(self, request: HttpRequest) -> HttpResponse:
         self.require_access(request)
-        try:
-            made = batches.batches_create(user=signed_in(request))
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-            made = []
-        if len(made) == 1:
-            return redirect("admin:expenses_paymentbatch_change", made[0].pk)
-        return redirect("admin:expenses_paymentbatch_changelist")
+        return make_batches(request)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         batch: PaymentBatch = self.record(request, object_id)
-        form = PaymentForm(request.POST if request.POST.get("action") == "pay" else None)
+        claims = list(batch.claims.select_related("payee__bank_account").order_by("id"))
+        downloads = batches.downloads_of(batch)
+        action = request.POST.get("action", "")
+        forms: dict[str, ServiceForm] = {
+            "pay": PaymentForm(request.POST if action == "pay" else None),
+            "take_out": TakeOutForm(
+                request.POST if action == "take_out" else None, claims, was_downloaded=bool(downloads)
+            ),
+        }
         try:
-            if response := _act_on_batch(request, batch, form):
+            if response := _act_on_batch(request, batch, action, forms):
                 return response
         except Refusal as refusal:
-            messages.error(request, str(refusal))
-        claims = list(batch.claims.select_related("payee__bank_account").order_by("id"))
-        payable = total(claim.payable or ZERO for claim in claims)
-        return self.page(request, "batch", batch, batch=batch, claims=claims, total=payable, form=form)
+            if isinstance(refusal, InvalidInput):
+                forms[action].refuse(refusal)
+            else:
+                messages.error(request, str(refusal))
+        return self.page(
+            request,
+            "batch",
+            batch,
+            batch=batch,
+            claims=claims,
+            total=total(claim.payable or ZERO for claim in claims),
+            since=findings_since(claims),
+            downloads=downloads,
+            forms=forms,
+        )
 
 
-def _act_on_batch(request: HttpRequest, batch: PaymentBatch, form: PaymentForm) -> HttpResponse | None:
+def _act_on_batch(
+    request: HttpRequest, batch: PaymentBatch, action: str, forms: dict[str, ServiceForm]
+) -> HttpResponse | None:
     user = signed_in(request)
-    match request.POST.get("action"):
+    match action:
         case "transfers":
-            return spreadsheet(exports.transfers_xlsx(batch, user=user), f"{batch}-transfers")
+            return spreadsheet(exports.transfers_xlsx(batch_id=batch.pk, user=user), f"{batch}-transfers")
         case "ledger":
             return spreadsheet(exports.ledger_xlsx(batch.claims.all()), f"{batch}-ledger")
-        case "dissolve":
-            batches.batch_dissolve(batch_id=batch.pk, user=user)
-            return redirect("admin:expenses_paymentbatch_changelist")
-        case "pay" if form.is_valid():
-            batches.batch_mark_paid(batch_id=batch.pk, user=user, **form.cleaned_data)
+        case "take_out" if forms[action].is_valid():
+            batches.batch_take_out(batch_id=batch.pk, user=user, **forms[action].cleaned_data)
+            messages.success(request, _("What was taken out waits for another batch."))
+            return redirect(request.path if batch.claims.exists() else "admin:expenses_paymentbatch_changelist")
+        case "pay" if forms[action].is_valid():
+            batches.batch_mark_paid(batch_id=batch.pk, user=user, **forms[action].cleaned_data)
+            messages.success(request, _("The batch is marked as paid, and each payee has been told."))
             return redirect(request.path)
     return None
 

@@ -1,10 +1,10 @@
 """Checks against the payee's bookings: nothing is paid twice, by the company and again by a claim."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from apps.accounts.models import User
 from apps.bookings.models import Booking
@@ -12,8 +12,10 @@ from apps.core.money import format_money
 from apps.expenses.arithmetic import ZERO
 from apps.expenses.findings import Finding, found
 from apps.expenses.journeys import Cost, costs_of
+from apps.expenses.matching import ISSUED_WITHIN
 from apps.expenses.models import Claim, ClaimLine, Kind
 from apps.invoices.models import Invoice
+from apps.places.vocabulary import Kind as Travel
 
 # How far back an invoice is compared with the payee's bookings.
 LATEST_BOOKINGS = 300
@@ -27,14 +29,25 @@ class BookingBook:
         self.own = {cost.booking.pk: cost for cost in self.costs if cost.booking.traveller_id == payee.pk}
         # By booking, and by whether it is its fee or its fare.
         self.taken: dict[tuple[int | None, bool], Decimal] = defaultdict(lambda: ZERO)
-        for line in ClaimLine.objects.filter(booking__in=self.own, claim__status__in=Claim.HOLDING):
+        held = ClaimLine.objects.filter(claim__payee=payee, claim__status__in=Claim.HOLDING)
+        for line in held.filter(booking__in=self.own):
             self.take(line)
+        if advanced := [cost for cost in self.own.values() if cost.fare]:
+            self._take_unlinked(held.filter(booking=None, kind__in=Travel.values), advanced)
 
     def take(self, line: ClaimLine) -> None:
         self.taken[line.booking_id, line.kind == Kind.FEE] += line.claimed + line.own_share
 
     def left(self, cost: Cost, *, is_fee: bool) -> Decimal:
-        return max((cost.fee if is_fee else cost.fare) - self.taken[cost.booking.pk, is_fee], ZERO)
+        """A fee is a part of the fare that was kept, so a fare that has been claimed already covers it."""
+        fare, fee = cost.fare - self.taken[cost.booking.pk, False], cost.fee - self.taken[cost.booking.pk, True]
+        return max(min(fee if is_fee else fare, fare + fee), ZERO)
+
+    def _take_unlinked(self, lines: QuerySet[ClaimLine], costs: Sequence[Cost]) -> None:
+        """An invoice that was claimed by itself, as before its booking was recorded, has paid for that booking."""
+        for line in lines.filter(date__gte=costs[0].first_day - ISSUED_WITHIN).select_related("invoice"):
+            if cost := next((cost for cost in costs if _pays_for(line, cost)), None):
+                self.taken[cost.booking.pk, False] += line.claimed + line.own_share
 
     def findings(self, line: ClaimLine, yuan: Decimal) -> Iterator[Finding]:
         if cost := self.own.get(line.booking_id or 0):
@@ -58,3 +71,10 @@ class BookingBook:
                 if self.taken[cost.booking.pk, False]:
                     return found("claimed_booking", booking=cost.title)
         return None
+
+
+def _pays_for(line: ClaimLine, cost: Cost) -> bool:
+    if line.invoice is None:
+        return False
+    is_its_trip = line.order_id == cost.booking.order_id
+    return cost.is_certainly_for(line.invoice) or (is_its_trip and cost.may_be_for(line.invoice, line.kind))

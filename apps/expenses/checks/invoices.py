@@ -10,11 +10,13 @@ from apps.expenses.arithmetic import ZERO
 from apps.expenses.findings import Finding, found
 from apps.expenses.identity import held_relatives, is_same, looks_alike
 from apps.expenses.models import Claim, ClaimLine
-from apps.invoices.fields import TICKETS, VAT, Type
+from apps.invoices.fields import TICKETS, VAT, Source, Type
 from apps.invoices.models import Invoice
 from apps.invoices.reading.values import plain
 
 NAME_NO_BUYER = (Type.TAXI, Type.RAIL_PAPER, Type.RECEIPT)
+# Changing one of these can get an invoice past a check.
+DECISIVE = ("number", "currency", "buyer_name", "buyer_tax_id", "passenger")
 
 
 class InvoiceBook:
@@ -51,6 +53,7 @@ class InvoiceBook:
         if line.amount < invoice.total:
             yield found("part", total=invoice.total_shown)
         yield from _parties(invoice, self.payee)
+        yield from _alterations(invoice)
         notes = {"no_identity": not invoice.number, "corrected": invoice.corrections, "doubtful": invoice.doubts}
         yield from (found(code) for code, applies in notes.items() if applies)
 
@@ -73,6 +76,16 @@ def reversed_numbers(invoices: Collection[Invoice]) -> set[str]:
     """Those that a red-letter invoice, uploaded by anyone, has cancelled."""
     red = Invoice.objects.filter(reverses__in=[each.number for each in invoices], total__lt=0).exclude(reverses="")
     return set(red.values_list("reverses", flat=True))
+
+
+def _alterations(invoice: Invoice) -> Iterator[Finding]:
+    """Photographs and free-form receipts get misread, and people rightly mend that. Other files need no mending."""
+    is_exact = Source.OCR not in invoice.sources and invoice.as_read.get("type") != Type.RECEIPT
+    for change in invoice.corrections:
+        if change.name == "total" and change.read is not None and change.now > change.read:
+            yield found("raised_total", read=change.read)
+        elif change.name in DECISIVE and change.read and is_exact:
+            yield found("altered", read=change.read, now=change.now)
 
 
 def _parties(invoice: Invoice, payee: User) -> Iterator[Finding]:

@@ -4,10 +4,13 @@ from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 from decimal import Decimal
 
+from django.utils import timezone
+
 from apps.core.money import format_money
 from apps.expenses.arithmetic import ZERO
 from apps.expenses.findings import Finding, found
 from apps.expenses.journeys import Trip
+from apps.expenses.kinds import kind_of
 from apps.expenses.matching import ISSUED_WITHIN
 from apps.expenses.models import ClaimLine, ClaimRules, Kind
 from apps.orders.models import Order
@@ -47,9 +50,17 @@ def deadline_of(last_day: date, rules: ClaimRules) -> date | None:
 def deadline_findings(line: ClaimLine, trip: Trip | None, rules: ClaimRules, filed_on: date) -> Iterator[Finding]:
     """With no trip it runs from the invoice's date, which unlike the line's is not the payee's to choose."""
     spent_on = min(filter(None, [line.date, line.invoice.date if line.invoice else None]))
-    deadline = deadline_of(trip.revision.end_date if trip else spent_on, rules)
-    if deadline and filed_on > deadline:
+    last_day = trip.revision.end_date if trip else spent_on
+    if last_day > filed_on:  # A claim that was taken back keeps its date only for what had been spent by then.
+        filed_on = timezone.localdate()
+    if (deadline := deadline_of(last_day, rules)) and filed_on > deadline:
         yield found("too_late" if rules.refuses_late else "late", date=deadline)
+
+
+def kind_findings(line: ClaimLine) -> Iterator[Finding]:
+    """Caps and classes are checked by the line's kind, which the payee chooses."""
+    if line.invoice and not line.booking_id and (kind := kind_of(line.invoice)) in Travel.values and kind != line.kind:
+        yield found("other_kind")
 
 
 def hotel_finding(line: ClaimLine, policy: Policy, yuan: Decimal) -> tuple[Finding, Decimal]:

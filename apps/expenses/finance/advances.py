@@ -25,8 +25,9 @@ def open_advances(payee: User) -> QuerySet[Advance]:
 
 
 def advances_against(payee: User, order_ids: Collection[int], due: Decimal) -> list[tuple[Advance, Decimal]]:
-    """What a claim would settle. An advance for another trip is left for that trip's claim."""
-    advances = list(open_advances(payee).filter(Q(order=None) | Q(order__in=order_ids)))
+    """What a claim would settle. An advance for another trip is left for that trip's claim, unless it is off."""
+    is_off = Q(order__status__in=[Order.Status.CANCELLED, Order.Status.REJECTED])
+    advances = list(open_advances(payee).filter(Q(order=None) | Q(order__in=order_ids) | is_off))
     taken = offsets(due, [advance.balance for advance in advances])
     return [(advance, amount) for advance, amount in zip(advances, taken, strict=True) if amount]
 
@@ -59,7 +60,14 @@ def advance_record(
         raise InvalidInput({"paid_on": _("Record it once the money has gone out.")})
     if order and not order.revision.travellers.filter(user=payee).exists():
         raise InvalidInput({"order": _("This person does not travel on that trip.")})
-    advance = payee.advances.create(amount=amount, paid_on=paid_on, purpose=purpose, order=order, recorded_by=user)
+    payee_lock(payee.pk)
+    terms = {"amount": amount, "paid_on": paid_on, "purpose": purpose, "order": order}
+    if same := payee.advances.filter(**terms).first():
+        raise WrongState(
+            _("This is recorded already, as %(advance)s. If it is a second one, say so in its purpose.")
+            % {"advance": same}
+        )
+    advance = payee.advances.create(**terms, recorded_by=user)
     audit("advance.recorded", advance, actor=user, amount=amount)
     return advance
 

@@ -5,17 +5,20 @@ from collections.abc import Collection
 from datetime import date
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, NotFound, WrongState
+from apps.core.models import AuditEntry
 from apps.expenses.finance.staff import require_finance
 from apps.expenses.models import Claim, PaymentBatch
 from apps.expenses.progress import claim_move
 
 MOST_CLAIMS = 1000
+TRANSFERS_DOWNLOADED = "batch.transfers_downloaded"
 
 
 @transaction.atomic
@@ -40,7 +43,7 @@ def batches_create(*, user: User, claim_ids: Collection[int] | None = None) -> l
 
 @transaction.atomic
 def batch_mark_paid(*, batch_id: int, user: User, paid_on: date, reference: str = "") -> PaymentBatch:
-    batch = _unpaid(batch_id, user)
+    batch = unpaid_batch(batch_id, user)
     claims = list(batch.claims.select_for_update(no_key=True).order_by("id"))
     if any(claim.payee_id == user.pk for claim in claims):
         raise NotAllowed(_("This batch holds a claim of yours, so someone else in finance must pay it."))
@@ -55,15 +58,29 @@ def batch_mark_paid(*, batch_id: int, user: User, paid_on: date, reference: str 
 
 
 @transaction.atomic
-def batch_dissolve(*, batch_id: int, user: User) -> None:
-    """Its claims wait for another batch."""
-    batch = _unpaid(batch_id, user)
-    audit("batch.dissolved", batch, actor=user, claims=list(batch.claims.values_list("id", flat=True)))
-    batch.claims.update(batch=None)
-    batch.delete()
+def batch_take_out(*, batch_id: int, user: User, claim_id: int | None = None, not_paid: bool = False) -> None:
+    """One claim, or with none named all of them, to wait for another batch. A batch that is left empty is deleted.
+
+    Once the transfers are downloaded the bank may have them, so the person must vouch that this was `not_paid`.
+    """
+    batch = unpaid_batch(batch_id, user)
+    if downloads_of(batch) and not not_paid:
+        problem = _("The transfers have been downloaded. Check with the bank, then tick this, or it may be paid twice.")
+        raise InvalidInput({"not_paid": problem})
+    claims = batch.claims.all() if claim_id is None else batch.claims.filter(id=claim_id)
+    audit("batch.claims_taken_out", batch, actor=user, claims=list(claims.values_list("id", flat=True)))
+    claims.update(batch=None)
+    if not batch.claims.exists():
+        batch.delete()
 
 
-def _unpaid(batch_id: int, user: User) -> PaymentBatch:
+def downloads_of(batch: PaymentBatch) -> QuerySet[AuditEntry]:
+    entries = AuditEntry.objects.filter(subject_type=batch._meta.label_lower, subject_id=str(batch.pk))
+    return entries.filter(action=TRANSFERS_DOWNLOADED).select_related("actor")
+
+
+def unpaid_batch(batch_id: int, user: User) -> PaymentBatch:
+    """Locked."""
     require_finance(user)
     batch = PaymentBatch.objects.select_for_update().filter(id=batch_id).first()
     if batch is None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
@@ -12,8 +13,9 @@ from apps.core.audit import audit
 from apps.core.errors import WrongState
 from apps.core.tables.writer import Cells, write_xlsx
 from apps.expenses.arithmetic import ZERO, total
-from apps.expenses.finance.staff import require_finance
-from apps.expenses.models import Claim, ClaimLine, Kind, LedgerCode, PaymentBatch
+from apps.expenses.checks.since import findings_since
+from apps.expenses.finance.batches import TRANSFERS_DOWNLOADED, unpaid_batch
+from apps.expenses.models import Claim, ClaimLine, Kind, LedgerCode
 
 Other = LedgerCode.Other
 
@@ -43,20 +45,25 @@ def ledger_xlsx(claims: QuerySet[Claim]) -> bytes:
     return write_xlsx(headings, rows)
 
 
-def transfers_xlsx(batch: PaymentBatch, *, user: User) -> bytes:
+@transaction.atomic
+def transfers_xlsx(*, batch_id: int, user: User) -> bytes:
     """One row for each person. It holds whole account numbers, so each download is audited."""
-    require_finance(user)
+    batch = unpaid_batch(batch_id, user)
+    claims = list(batch.claims.select_related("payee").order_by("id"))
+    for line, finding in findings_since(claims).items():
+        facts = {"claim": line.claim.number, "finding": finding}
+        raise WrongState(_("%(claim)s: %(finding)s Take it out of the batch, and return it.") % facts)
     by_payee: dict[User, list[Claim]] = defaultdict(list)
-    for claim in batch.claims.select_related("payee").order_by("id"):
+    for claim in claims:
         if claim.payable:
             by_payee[claim.payee].append(claim)
     accounts = {account.user_id: account for account in BankAccount.objects.filter(user__in=by_payee)}
     rows: list[Cells] = []
-    for payee, claims in by_payee.items():
+    for payee, theirs in by_payee.items():
         account = accounts.get(payee.pk) or BankAccount(holder=str(payee))
-        amount, numbers = total(claim.payable or ZERO for claim in claims), " ".join(claim.number for claim in claims)
+        amount, numbers = total(claim.payable or ZERO for claim in theirs), " ".join(claim.number for claim in theirs)
         rows.append([payee.employee_number, account.holder, account.bank, account.number, amount, numbers])
-    audit("batch.accounts_exported", batch, actor=user, people=len(rows))
+    audit(TRANSFERS_DOWNLOADED, batch, actor=user, people=len(rows))
     headings = [_("Employee number"), _("Account holder"), _("Bank"), _("Account number"), _("Amount"), _("Narrative")]
     return write_xlsx(headings, rows)
 

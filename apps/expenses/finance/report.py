@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 from django.db.models import F, OuterRef, Subquery
@@ -21,7 +21,8 @@ from apps.expenses.models import Claim, ClaimLine, Kind
 from apps.orders.models import Traveller
 from apps.policy.verdicts import Compliance
 
-MOST_BARS = 24
+# Every month of the longest report.
+MOST_BARS = 37
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,12 +92,25 @@ class Report:
         return write_xlsx([_("Grouped by"), _("Group"), *self.headings], rows)
 
 
+def usual_periods(today: date) -> list[tuple[str, date, date]]:
+    month = today.replace(day=1)
+    last_month_ended, next_month = month - timedelta(1), (month + timedelta(31)).replace(day=1)
+    return [
+        (_("This month"), month, today),
+        (_("Last month"), last_month_ended.replace(day=1), last_month_ended),
+        (_("This year"), month.replace(month=1), today),
+        (_("The last 12 months"), next_month.replace(year=next_month.year - 1), today),
+    ]
+
+
 def spend_report(start: date, end: date) -> Report:
     whole, kinds = Row(), {kind: str(label) for kind, label in Kind.choices}
+    no_department, no_project = _("No department"), _("No project")
     groups: list[dict[str, Row]] = [defaultdict(Row) for _group in range(4)]
     for source in (_reimbursed, _paid_directly):
         for spend in source(start, end):
-            labels = [f"{spend.day:%Y-%m}", spend.department or "—", spend.project or "—", kinds[spend.kind]]
+            department, project = spend.department or no_department, spend.project or no_project
+            labels = [f"{spend.day:%Y-%m}", department, project, kinds[spend.kind]]
             whole.add(spend)
             for group, label in zip(groups, labels, strict=True):
                 group[label].label = label

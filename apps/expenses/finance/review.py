@@ -35,15 +35,13 @@ def claim_sanction(*, claim_id: int, user: User, cuts: Mapping[int, Cut], versio
     """`cuts` are by the line's position. Every other line is sanctioned in full."""
     claim = _under_review(claim_id, user, version)
     if claim.status != Claim.Status.APPROVED:
-        raise WrongState(
-            _("This claim is not waiting for finance: %(status)s.") % {"status": claim.get_status_display()}
-        )
-    lines = list(claim.lines.select_related("invoice", "booking"))
+        raise _not_waiting(claim)
+    lines = list(claim.lines.all())
     if unknown := set(cuts) - {line.position for line in lines}:
         raise InvalidInput({"lines": _("The claim has no line %(position)d.") % {"position": min(unknown)}})
-    since = findings_since(lines)
+    since = findings_since([claim])
     for line in lines:
-        _sanction(line, cuts.get(line.position) or Cut(line.claimed, ""), since.get(line.position))
+        _sanction(line, cuts.get(line.position) or Cut(line.claimed, ""), since.get(line))
     ClaimLine.objects.bulk_update(lines, ["sanctioned", "cut_reason", "tax"])
     claim.sanctioned = sanctioned = total(line.sanctioned or ZERO for line in lines)
     if not sanctioned:
@@ -58,9 +56,7 @@ def claim_send_back(*, claim_id: int, user: User, reason: str, for_good: bool, v
     """Return it for changes, or reject it. A sanction can be undone this way until the claim is in a batch."""
     claim = _under_review(claim_id, user, version)
     if not can_send_back(claim):
-        raise WrongState(
-            _("This claim is not waiting for finance: %(status)s.") % {"status": claim.get_status_display()}
-        )
+        raise _not_waiting(claim)
     reason = storable(reason).strip()
     if not 0 < len(reason) <= LONGEST_REASON:
         raise InvalidInput({"reason": _("Give a reason of at most %(limit)d characters.") % {"limit": LONGEST_REASON}})
@@ -78,8 +74,10 @@ def _sanction(line: ClaimLine, cut: Cut, since: Finding | None) -> None:
     if not ZERO <= cut.sanctioned <= line.claimed:
         raise InvalidInput({"lines": _("Line %(position)d: sanction between nothing and %(limit)s.") % about})
     is_cut = cut.sanctioned < line.claimed
-    if since and line.claimed and not is_cut:
-        raise WrongState(f"{line}: {since}")
+    if since and not is_cut:
+        raise WrongState(
+            _("%(line)s: %(finding)s Cut this line, or return the claim.") % {"line": line, "finding": since}
+        )
     if is_cut and not 0 < len(reason) <= LONGEST_CUT_REASON:
         raise InvalidInput({"lines": _("Line %(position)d: say in a few words why it is cut.") % about})
     line.sanctioned, line.cut_reason = cut.sanctioned, reason if is_cut else ""
@@ -92,3 +90,7 @@ def _under_review(claim_id: int, user: User, version: int | None) -> Claim:
     if version not in {None, claim.version}:
         raise WrongState(_("The claim has changed since you opened this page. Check it again."))
     return claim
+
+
+def _not_waiting(claim: Claim) -> WrongState:
+    return WrongState(_("This claim is not waiting for finance: %(status)s.") % {"status": claim.get_status_display()})

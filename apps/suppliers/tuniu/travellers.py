@@ -1,5 +1,7 @@
 """A passenger in the words and codes that Tuniu's orders take."""
 
+import re
+
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import IdentityDocument
@@ -9,22 +11,7 @@ Document = IdentityDocument.Kind
 
 CODES: dict[str, int] = {Document.RESIDENT_ID: 1, Document.PASSPORT: 2}
 WORDS: dict[str, str] = {Document.RESIDENT_ID: "身份证", Document.PASSPORT: "护照"}
-DOUBLE_SURNAMES = (
-    "欧阳",
-    "司马",
-    "上官",
-    "诸葛",
-    "东方",
-    "皇甫",
-    "尉迟",
-    "公孙",
-    "令狐",
-    "慕容",
-    "夏侯",
-    "司徒",
-    "端木",
-    "宇文",
-)
+DOUBLE_SURNAMES = re.compile("(欧阳|司马|上官|诸葛|东方|皇甫|尉迟|公孙|令狐|慕容|夏侯|司徒|端木|宇文).")
 
 
 def require_known_document(passenger: Passenger) -> None:
@@ -54,5 +41,5 @@ def guest(passenger: Passenger) -> dict[str, str]:
     if " " in name:
         first, _space, last = name.rpartition(" ")
         return {"firstName": first, "lastName": last}
-    cut = 2 if name.startswith(DOUBLE_SURNAMES) and len(name) > 2 else 1
+    cut = 2 if DOUBLE_SURNAMES.match(name) else 1
     return {"firstName": name[cut:], "lastName": name[:cut]}

@@ -7,14 +7,11 @@ from rest_framework import serializers
 from apps.bookings.models import Booking, Checkout, CheckoutItem, MoneyEntry
 from apps.bookings.parts import Part
 from apps.bookings.selectors import CANCELLABLE, cancellation_fee
+from apps.core.amounts import AmountField
 from apps.suppliers.models import PaidBy
 from apps.suppliers.offers import Offer
 
 ITEM_FIELDS = ["kind", "title", "traveller", "leg", "amount", "own_share", "paid_by", "compliance", "supplier"]
-
-
-def money(**options: Any) -> serializers.DecimalField:
-    return serializers.DecimalField(12, 2, **options)
 
 
 def public_offer(offer: Offer) -> dict[str, Any]:
@@ -42,8 +39,8 @@ class MoneyEntrySerializer(serializers.ModelSerializer[MoneyEntry]):
 class BookingSerializer(ItemSerializer):
     payment_url = serializers.SerializerMethodField()
     cancellation_fee = serializers.SerializerMethodField(help_text="Today's, or the one charged. Null if not known.")
-    cost = money(help_text="The sum of `money`.")
-    refund_due = money(allow_null=True)
+    cost = AmountField(help_text="The sum of `money`.")
+    refund_due = AmountField(allow_null=True)
     money = MoneyEntrySerializer(many=True)
 
     class Meta:
@@ -57,7 +54,7 @@ class BookingSerializer(ItemSerializer):
         is_theirs_to_pay = booking.status == Booking.Status.AWAITING_PAYMENT and booking.paid_by == PaidBy.TRAVELLER
         return booking.payment_url if is_theirs_to_pay else ""
 
-    @extend_schema_field(serializers.DecimalField(12, 2, allow_null=True))
+    @extend_schema_field(AmountField(allow_null=True))
     def get_cancellation_fee(self, booking: Booking) -> str | None:
         fee = cancellation_fee(booking) if booking.status in CANCELLABLE else booking.cancellation_fee
         return None if fee is None else f"{fee:.2f}"
@@ -77,8 +74,8 @@ class CheckoutItemSerializer(ItemSerializer):
 class CheckoutSerializer(serializers.ModelSerializer[Checkout]):
     items = CheckoutItemSerializer(many=True)
     changes = serializers.ListField(child=serializers.CharField())
-    total = money()
-    own_share = money()
+    total = AmountField()
+    own_share = AmountField()
     needs_reason = serializers.BooleanField()
     needs_approval = serializers.BooleanField()
 
@@ -111,7 +108,7 @@ class BookingReasonSerializer(serializers.Serializer[Any]):
 
 
 class AcceptedFeeSerializer(serializers.Serializer[Any]):
-    fee = money(default=None, allow_null=True, min_value=Decimal(0), help_text="The most that you accept.")
+    fee = AmountField(default=None, allow_null=True, min_value=Decimal(0), help_text="The most that you accept.")
 
 
 class OfferChoiceSerializer(serializers.Serializer[Any]):

@@ -2,10 +2,12 @@ from collections import defaultdict
 from decimal import Decimal
 from typing import Any, Literal
 
+from django.utils import timezone
+
 from apps.accounts.models import User
 from apps.bookings.coverage import is_outdated
 from apps.bookings.models import Booking, MoneyEntry
-from apps.bookings.parts import Part, is_among
+from apps.bookings.parts import Part, berth_of, is_among
 from apps.bookings.selectors import CANCELLABLE, CHANGEABLE, bookings_on, checkout_to_resume, desk_kinds, latest_plan
 from apps.core.models import AuditEntry
 from apps.core.money import format_money
@@ -27,9 +29,9 @@ def section(order: Order, user: User) -> Section | None:
     if not bookings and not (may_book and order.status in (*Order.LIVE, Order.Status.COMPLETED)):
         return None
     is_bookable = may_book and order.status == Order.Status.APPROVED
-    # An attempt that failed is of no more interest once there is a later one for the same place.
-    latest = {_place(booking): booking for booking in bookings}
-    shown = [each for each in bookings if each.status != Status.FAILED or latest[_place(each)] == each]
+    # An attempt that failed is of no more interest once there is a later one for the same berth.
+    latest = {berth_of(booking): booking for booking in bookings}
+    shown = [each for each in bookings if each.status != Status.FAILED or latest[berth_of(each)] == each]
     shown.sort(key=lambda each: (each.starts_on, each.kind == Kind.HOTEL))
     rows = [row | _choices(each, order) for each, row in zip(shown, booking_rows(shown), strict=True)]
     context = {
@@ -61,15 +63,15 @@ def entries(order: Order, user: User) -> list[Entry]:
     ]
 
 
-def _place(booking: Booking) -> tuple[object, ...]:
-    return booking.traveller_id, booking.leg_key, booking.kind == Kind.HOTEL
-
-
 def _choices(booking: Booking, order: Order) -> dict[str, bool]:
-    can_cancel = booking.status in CANCELLABLE
+    is_over = booking.ends_on < timezone.localdate()
+    # Cancelling is also how a purchase that was recorded by mistake is undone.
+    can_cancel = booking.status in CANCELLABLE and not (
+        is_over and booking.supplier and order.status == Order.Status.COMPLETED
+    )
     return {
         "can_cancel": can_cancel,
-        "can_change": booking.status in (*CHANGEABLE, Status.FAILED) and not booking.is_replaced,
+        "can_change": booking.status in (*CHANGEABLE, Status.FAILED) and not (booking.is_replaced or is_over),
         "is_outdated": can_cancel and is_outdated(booking, order),
     }
 
@@ -86,10 +88,8 @@ def _chosen_plan(order: Order, user: User, bookings: list[Booking]) -> dict[str,
     option = plan and next((each for each in plan.options.all() if each.number == plan.chosen_option), None)
     if not option:
         return {}
-    held = {_place(each): each for each in bookings if each.is_live and not is_outdated(each, order)}
-    items = [
-        (each, held.get((each.traveller_id, each.leg.key, each.kind == Kind.HOTEL))) for each in option.items.all()
-    ]
+    held = {berth_of(each): each for each in bookings if each.is_live and not is_outdated(each, order)}
+    items = [(each, held.get(berth_of(each))) for each in option.items.all()]
     unbooked = [item for item, booking in items if booking is None]
     parts = (Part.OUTBOUND, Part.HOTEL, Part.RETURN)
     return {

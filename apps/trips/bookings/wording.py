@@ -7,9 +7,9 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from apps.bookings.models import Booking
+from apps.bookings.parts import Berth, berth_of
 from apps.core.money import format_money
 from apps.orders.models import Order
-from apps.places.vocabulary import Kind
 
 Status = Booking.Status
 
@@ -56,15 +56,15 @@ def sent_for_approval() -> str:
 
 def _still_unbooked(order: Order, travellers: set[int]) -> list[str]:
     standing = order.bookings.filter(status=Status.CONFIRMED, traveller__in=travellers)
-    held = {(each.traveller_id, each.leg_key, each.kind == Kind.HOTEL): each for each in standing}
+    held = {berth_of(each): each for each in standing.select_related("leg")}
     visits = {visit.leg.key: visit for visit in order.revision.stays}
     left = []
     for leg in order.revision.legs.all():
-        tickets = [held.get((traveller, leg.key, False)) for traveller in travellers]
+        tickets = [held.get(Berth(traveller, leg.key, is_room=False)) for traveller in travellers]
         if not all(tickets):
             left.append(f"{leg.origin} → {leg.destination}")
         visit = visits.get(leg.key)
-        if visit is None or all((traveller, leg.key, True) in held for traveller in travellers):
+        if visit is None or all(Berth(traveller, leg.key, is_room=True) in held for traveller in travellers):
             continue
         # A night on a train needs no hotel.
         if not all(ticket and ticket.ends_on >= visit.check_out for ticket in tickets):
