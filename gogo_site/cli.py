@@ -4,6 +4,8 @@ import os
 import signal
 import sys
 
+from gogo_site.collector import collect_rarely
+
 USAGE = """GoGo, a corporate travel assistant. Usage: {name} COMMAND
 
   demo             Serve a demo company, on this machine only
@@ -39,6 +41,7 @@ def manage() -> None:
 
 def _run(argv: list[str], *, migrate: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    collect_rarely()
     from gogo_site.management.execution import execute
 
     execute(argv, migrate=migrate)

@@ -21,7 +21,10 @@ def test(arguments: list[str]) -> int:
     """Become pytest. The suite starts its own throwaway servers."""
     _require_checkout()
     os.chdir(ASSETS)
-    os.execv(sys.executable, [sys.executable, "-m", "pytest", *(arguments or IN_PARALLEL)])
+    # The suite starts GoGo dozens of times, and each would compile all of it again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    is_everything = arguments in ([], ["--thorough"])
+    os.execv(sys.executable, [sys.executable, "-m", "pytest", *(IN_PARALLEL if is_everything else []), *arguments])
 
 
 def lint(arguments: list[str]) -> int:

@@ -153,7 +153,8 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = CELERY_WORKER_REDIRECT_STDOUTS = False
 
 INSTALLED_APPS = [
     "gogo_site",
-    "daphne",
+    # Its one use as an app is a runserver that serves sockets, and it loads all of Twisted.
+    *(["daphne"] if "runserver" in sys.argv else []),
     "unfold",
     "unfold.contrib.filters",
     "unfold.contrib.forms",

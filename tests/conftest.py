@@ -1,5 +1,6 @@
 """Every test runs on real, throwaway PostgreSQL and Valkey, and starts from a freshly seeded demo company."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import django
 import pytest
+
+from gogo_site.collector import collect_rarely
 
 # Before the settings are read: nothing of the developer's own installation may be touched.
 KEPT_SETTINGS = {"GOGO_CACHE", "GOGO_CONDA_CHANNEL", "GOGO_CHROMIUM"}
@@ -28,6 +31,7 @@ def isolate_environment():
     )
 
 
+collect_rarely()
 isolate_environment()
 django.setup()
 
@@ -35,7 +39,14 @@ pytest_plugins = ["tests.support.uploads", "tests.support.fixtures", "tests.supp
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all-faults", action="store_true", help="Run every drill of tests/browser/test_faults.py.")
+    parser.addoption("--thorough", action="store_true", help="Also run every fault drill and the longer random tests.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("thorough"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("thorough")])
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
+    gc.freeze()  # Every module is loaded by now, and need never be walked again.
 
 
 @pytest.hookimpl(optionalhook=True)

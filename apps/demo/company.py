@@ -27,5 +27,5 @@ def prepare_demo(*, password: str) -> None:
     accounts = User.objects.filter(username__in=[account.username for account in ACCOUNTS])
     # Hashing is slow on purpose, so they share one hash. Setting it again would sign everyone out.
     for stored in set(accounts.values_list("password", flat=True)):
-        if not check_password(password, stored):
+        if not stored or not check_password(password, stored):
             accounts.filter(password=stored).update(password=make_password(password))

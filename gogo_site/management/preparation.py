@@ -1,13 +1,10 @@
 """Make sure that the database and Redis are fit to use, whoever runs them."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import psycopg
 import redis
 from django.conf import settings
 from django.core.management import call_command
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -16,6 +13,7 @@ from apps.core.progress import report
 from gogo_site.backups import database
 from gogo_site.backups.upgrades import back_up_before_upgrade, forget_old_upgrades
 from gogo_site.home import Home
+from gogo_site.management.tables import create_tables
 
 MIGRATION_LOCK = 0x60_60
 ANSWER_SECONDS = 10
@@ -67,22 +65,18 @@ def migrate() -> None:
             cursor.execute("SELECT has_schema_privilege(current_schema(), 'CREATE')")
             if cursor.fetchone() != (True,):
                 raise SetupError("The user in DATABASE_URL may not create tables: make it the database's owner.")
-            if database.has_accounts():
-                back_up_before_upgrade(Home.configured())
-            report("Preparing the database")
+            _bring_up_to_date()
         # Also with nothing to migrate: this is what installs newly shipped places and rules.
-        with _rare_collections():
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-        forget_old_upgrades(Home.configured())
+        emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
         cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
 
 
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """Django builds every model afresh for each operation, and the collector would keep going through them all."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
+def _bring_up_to_date() -> None:
+    if database.has_accounts():
+        back_up_before_upgrade(Home.configured())
+    report("Preparing the database")
+    if database.applied_migrations():
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    else:
+        create_tables()
+    forget_old_upgrades(Home.configured())

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import django
 
 from apps.core.schedule import SCHEDULE
+from gogo_site.collector import collect_rarely
 
 ROLES = ("web", "worker", "scheduler")
 
@@ -25,6 +26,8 @@ def run_role(role: str, host: str, port: int, *, on_ready: Callable[[], None] = 
         serve_web(host, port, on_ready=on_ready)
         return
     on_ready()
+    # Django's checks are for developers, and would load every view.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     if role == "worker":
         # Celery warns about root because of pickled messages; ours are JSON.
         warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
@@ -50,5 +53,6 @@ def _end_with_supervisor() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_supervisor, daemon=True).start()
+    collect_rarely()
     django.setup()
     run_role(sys.argv[1], sys.argv[2], int(sys.argv[3]))

@@ -78,7 +78,6 @@ def web_server(host: str, port: int) -> WebServer:
 def _tune_interpreter() -> None:
     # A full collection stops every socket for as long as it takes to walk the heap, most of which is modules.
     gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
     # After each query a database thread waits this long for a busy loop to let it run.
     sys.setswitchinterval(0.001)
 

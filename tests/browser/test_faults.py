@@ -1,4 +1,4 @@
-"""Real processes are made to fail while people chat and book. Only the first drill runs without --all-faults."""
+"""Real processes are made to fail while people chat and book. Only the first drill runs without --thorough."""
 
 import signal
 import threading
@@ -109,11 +109,6 @@ FAULTS = {
 }
 
 
-def pytest_generate_tests(metafunc):
-    names = list(FAULTS)
-    metafunc.parametrize("fault", names if metafunc.config.getoption("all_faults") else names[:1])
-
-
 def bookings_have_settled(stage):
     """As if each wait, for a process that may yet be alive or a supplier that may yet answer, had passed."""
     unsettled = "status IN ('queued', 'placing', 'unknown')"
@@ -147,6 +142,9 @@ def check_bookings(stage, confirmed):
     assert ours == query(stage, "SELECT 'DEMO-' || lpad(id::text, 8, '0') FROM suppliers_demoorder ORDER BY 1")
 
 
+@pytest.mark.parametrize(
+    "fault", [pytest.param(name, marks=[] if name == "web killed" else pytest.mark.thorough) for name in FAULTS]
+)
 def test_nothing_accepted_is_lost_or_doubled(stage, browser, fault):
     stage.model.brain = talkative
     idle = (0, 0, 0)

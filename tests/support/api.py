@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from uuid import uuid4
+from uuid import UUID, uuid4
 from zoneinfo import ZoneInfo
 
 import httpx2
 from websockets.sync.client import connect
 
+from apps.chat import pulse
 from tests.support.waiting import wait_for
 
 PASSWORD = "only-for-these-tests"
@@ -39,8 +40,14 @@ def trip(**changes):
     }
 
 
+def is_running_here(run):
+    return any(UUID(run) in watched for watched, _task in list(pulse._watched.values()))
+
+
 class Api(httpx2.Client):
     def __init__(self, site, username, password=PASSWORD, **options):
+        if site.startswith("http:"):
+            options["verify"] = False  # Loading the authorities' certificates costs more than most tests do.
         super().__init__(base_url=f"{site}/api/v1/", timeout=60, trust_env=False, **options)
         self.site = site
         token = self.post("token/", json={"username": username, "password": password}).json()["token"]
@@ -116,7 +123,8 @@ class Chat:
             events.extend(self.events(events[-1]["seq"] if events else self.read_to))
             return any(event["type"] == "run.finished" and event["data"]["run"] == run for event in events)
 
-        wait_for(has_finished, "the run to finish")
+        # Asking all the while would take half of this process's time from the run.
+        wait_for(lambda: not is_running_here(run) and has_finished(), "the run to finish")
         self.read_to = max(event["seq"] for event in events if event["data"].get("run") == run)
         return Answer([event for event in events if event["data"].get("run") == run])
 

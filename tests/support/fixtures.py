@@ -17,11 +17,11 @@ from apps.llm.endpoints import Endpoint, ModelRole
 from apps.llm.profiles import PROFILES
 from gogo_site.embedded.lifecycle import embedded_servers
 from gogo_site.home import Home
+from gogo_site.management.preparation import migrate
 from tests.support.api import PASSWORD, Api
 from tests.support.destinations import destination_services
 from tests.support.embedding_server import EmbeddingServer
 from tests.support.mail_server import MailServer
-from tests.support.schema import migrate_quickly
 from tests.support.scripted_model import ScriptedModel
 from tests.support.waiting import wait_for
 
@@ -31,11 +31,16 @@ def snapshot(django_db_blocker):
     # The usual hasher takes a third of a second on purpose.
     django_settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     with embedded_servers(Home.configured()), django_db_blocker.unblock():
-        migrate_quickly()
+        migrate()
         prepare_demo(password=PASSWORD)
-        # Thousands of rows would slow every restore. A test that needs documents adds some.
+        # Thousands of rows would slow every restore. A test that needs examples or documents adds some.
         with connection.cursor() as cursor:
             cursor.execute("TRUNCATE knowledge_document, knowledge_term CASCADE")
+            cursor.execute("DELETE FROM intents_example; DELETE FROM core_shippedrecord WHERE kind = 'example'")
+            cursor.execute("VACUUM FULL intents_example, core_shippedrecord")
+            # These data are thrown away, so no commit need wait for the disk.
+            cursor.execute("ALTER SYSTEM SET fsync = off")
+            cursor.execute("SELECT pg_reload_conf()")
         yield Snapshot()
         connection.close()
         connection.close_pool()

@@ -13,6 +13,7 @@ from gogo_site.home import Home
 
 class Command(BaseCommand):
     help = "Write the database, uploads, skills and keys to one file. GoGo may go on serving."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

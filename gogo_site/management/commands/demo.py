@@ -17,6 +17,7 @@ LOOPBACK = "127.0.0.1"
 
 class Command(BaseCommand):
     help = "Serve a demo company, on this machine only."
+    requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
         require_free_port(LOOPBACK, settings.GOGO_PORT)

@@ -31,6 +31,7 @@ def positive(text: str) -> int:
 
 class Command(BaseCommand):
     help = "Score the configured model, or guided mode if there is none, on scenarios with throwaway data."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument

@@ -13,6 +13,7 @@ from gogo_site.management.execution import running_servers
 
 class Command(BaseCommand):
     help = "Put a backup into an installation that has no accounts yet."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)

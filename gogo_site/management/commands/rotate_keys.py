@@ -11,6 +11,7 @@ from gogo_site.home import Home
 
 class Command(BaseCommand):
     help = "Encrypt everything with a new key, and sign everyone out. GoGo must be stopped."
+    requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
         require_sole_use()

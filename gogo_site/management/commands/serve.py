@@ -16,6 +16,7 @@ from gogo_site.serving.supervisor import require_free_port, supervise
 
 class Command(BaseCommand):
     help = "Serve a real company: the web server, the worker and the scheduler."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--role", choices=ROLES, help="Run only this part.")
