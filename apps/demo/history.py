@@ -1,128 +1,208 @@
-"""A few months of made-up trips, so that the demo's queues and charts have something to show."""
+"""Half a year of made-up trips, lived through the real services, so that the demo's queues and charts are not empty."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from enum import IntEnum, auto
-from typing import NamedTuple
-from unittest import mock
+from decimal import Decimal
+from enum import Enum, auto
 
 from django.utils import timezone, translation
 
 from apps.accounts.models import User
 from apps.approvals.selectors import approvals_awaiting
 from apps.approvals.services import approval_decide
-from apps.bookings.checkouts import checkout_for_option
+from apps.bookings.checkouts import checkout_open
+from apps.bookings.checks import Wanted
+from apps.bookings.desk import task_enter_ticket
+from apps.bookings.models import DeskTask
 from apps.bookings.named import checkout_for_desk
 from apps.bookings.placing import checkout_confirm
 from apps.core.errors import Refusal
+from apps.demo.clock import Story, live_through
+from apps.demo.invoices import hotel_bill, rail_bill
 from apps.demo.people import Account, add_person
+from apps.expenses.drafts import Expense
+from apps.expenses.finance.advances import advance_record
 from apps.expenses.finance.batches import batch_mark_paid, batches_create
-from apps.expenses.finance.review import claim_sanction
+from apps.expenses.finance.review import Cut, claim_sanction
+from apps.expenses.models import Claim, Kind
 from apps.expenses.proposals import propose
 from apps.expenses.selectors import APPROVAL_KIND as CLAIM
 from apps.expenses.services import claim_create, claim_submit
+from apps.invoices.queue import read_waiting
+from apps.invoices.reading.process import Reader
+from apps.invoices.services import invoices_upload
 from apps.orders.models import Order
 from apps.orders.services import order_complete, order_decide, order_file
 from apps.orders.trip import TripRequest
 from apps.places.selectors import city_get
-from apps.planning.services import plan_choose, plan_create
+from apps.places.vocabulary import Cabin, TrainClass
+from apps.places.vocabulary import Kind as Travel
+from apps.suppliers.demo.supplier import DemoSupplier
+from apps.suppliers.offers import Ticket
 
 logger = logging.getLogger(__name__)
 
 
-class Stage(IntEnum):
-    """How far a trip has come."""
-
-    SUBMITTED = auto()
-    AT_THE_DESK = auto()
-    UNBOOKED_AND_OVER = auto()
-    TO_REVIEW = auto()
-    TO_PAY = auto()
-    PAID = auto()
+class Way(Enum):
+    BOOKS_ONLINE = auto()
+    ASKS_THE_DESK = auto()
+    PAYS_AND_CLAIMS = auto()
 
 
-class Trip(NamedTuple):
+@dataclass(frozen=True)
+class Trip:
     username: str
     city: str
     # In days from today.
     starts: int
     nights: int
     purpose: str
-    stage: Stage
+    project: str = ""
+    way: Way = Way.BOOKS_ONLINE
+    # The most that the traveller spends on a night.
+    nightly: int = 400
+    advance: int = 0
+    lost_a_receipt: bool = False
 
 
 # They have no password, so nobody signs in as them.
 PEOPLE = [
     Account("sales-a", "演示销售甲", "", "P5", "SALES", "manager"),
     Account("sales-b", "演示销售乙", "", "P6", "SALES", "manager"),
+    Account("sales-c", "演示销售丙", "", "P4", "SALES", "manager"),
     Account("office-a", "演示行政甲", "", "P5", "OFFICE", "admin"),
 ]
+# Whoever tries the demo signs in as this one, and is left a trip and its invoices to claim.
+VISITOR = "employee"
+NORTH, SOUTH, BRANCHES = "华北大客户", "华南渠道", "分公司审计"
 TRIPS = [
-    Trip("sales-a", "北京", -125, 2, "拜访客户", Stage.PAID),
-    Trip("sales-b", "深圳", -96, 3, "参加行业展会", Stage.PAID),
-    Trip("office-a", "成都", -68, 2, "分公司盘点", Stage.PAID),
-    Trip("sales-a", "武汉", -47, 1, "项目验收", Stage.PAID),
-    Trip("employee", "南京", -24, 1, "拜访客户", Stage.UNBOOKED_AND_OVER),
-    Trip("sales-b", "北京", -21, 2, "合同谈判", Stage.TO_PAY),
-    Trip("sales-a", "广州", -12, 2, "产品演示", Stage.TO_REVIEW),
-    Trip("sales-b", "西安", 9, 2, "客户培训", Stage.AT_THE_DESK),
-    Trip("sales-a", "青岛", 16, 2, "渠道会议", Stage.SUBMITTED),
+    Trip("sales-a", "北京", -155, 2, "拜访客户", NORTH),
+    Trip("sales-b", "深圳", -124, 3, "参加行业展会", SOUTH, Way.ASKS_THE_DESK, nightly=680),
+    Trip("office-a", "杭州", -93, 3, "分公司盘点", BRANCHES, Way.PAYS_AND_CLAIMS, nightly=380, lost_a_receipt=True),
+    Trip("sales-b", "北京", -62, 3, "项目验收", NORTH, Way.PAYS_AND_CLAIMS, nightly=560, advance=2000),
+    Trip("sales-c", "厦门", -41, 2, "拜访经销商", SOUTH),
+    Trip(VISITOR, "南京", -24, 1, "拜访客户", "", Way.PAYS_AND_CLAIMS),
+    # These wait for payment, for finance twice, and for the manager.
+    Trip("office-a", "武汉", -15, 2, "分公司盘点", BRANCHES, Way.PAYS_AND_CLAIMS),
+    Trip("sales-a", "北京", -9, 2, "产品演示", NORTH, Way.PAYS_AND_CLAIMS, nightly=540, lost_a_receipt=True),
+    Trip("sales-b", "广州", -8, 2, "合同谈判", SOUTH),
+    Trip("sales-c", "苏州", -5, 1, "售后回访", "", Way.PAYS_AND_CLAIMS, nightly=360),
+    # These wait for the desk, and for the manager.
+    Trip("sales-b", "西安", 7, 2, "客户培训", NORTH, Way.ASKS_THE_DESK, advance=1500),
+    Trip("sales-a", "青岛", 9, 2, "渠道会议", NORTH),
 ]
-DAYS_AHEAD = 8
+LOWEST = (Cabin.ECONOMY, TrainClass.SECOND)
+PAY_DAYS = range(-149, -8, 14)
 
 
 def seed() -> None:
     for number, account in enumerate(PEOPLE, start=101):
         add_person(account, number)
-    with translation.override("zh-hans"):
-        for trip in TRIPS:
-            try:
-                _live_through(trip)
-            except Refusal as refusal:  # The demo supplier's offers differ by date. One trip less spoils nothing.
-                logger.warning("The demo's past trip to %s stopped early: %s", trip.city, refusal)
+    with translation.override("zh-hans"), Reader() as reader:
+        live_through([*(TripStory(trip, reader).steps() for trip in TRIPS), _pay_days()])
 
 
-@contextmanager
-def _on_day(offset: int) -> Iterator[None]:
-    """The services rightly refuse to book the past, so their clock is set back. Nothing is being served yet."""
-    now = timezone.now
-    with mock.patch.object(timezone, "now", lambda: now() + timedelta(min(offset, 0))):
-        yield
+class TripStory:
+    order: Order
 
+    def __init__(self, trip: Trip, reader: Reader) -> None:
+        self.trip, self.reader, self.user = trip, reader, _person(trip.username)
+        self.home, self.city = city_get("上海"), city_get(trip.city)
+        self.start = timezone.localdate() + timedelta(trip.starts)
+        self.end = self.start + timedelta(trip.nights)
 
-def _live_through(trip: Trip) -> None:
-    user, start = User.objects.get(username=trip.username), timezone.localdate() + timedelta(trip.starts)
-    request = TripRequest(city_get("上海"), city_get(trip.city), start, start + timedelta(trip.nights), trip.purpose)
-    with _on_day(trip.starts - DAYS_AHEAD):
-        order, _made = order_file(requester=user, trip=request, submit=True)
-        if trip.stage == Stage.SUBMITTED:
+    def steps(self) -> Story:
+        try:
+            yield from self._before()
+            yield from self._after()
+        except Refusal as refusal:  # The demo supplier's offers differ by date. One trip less spoils nothing.
+            logger.warning("The demo's past trip to %s stopped early: %s", self.trip.city, refusal)
+
+    def _before(self) -> Story:
+        trip, user = self.trip, self.user
+        yield trip.starts - 10
+        request = TripRequest(self.home, self.city, self.start, self.end, trip.purpose, project=trip.project)
+        self.order, _made = order_file(requester=user, trip=request, submit=True)
+        yield trip.starts - 9
+        if self.order.status == Order.Status.SUBMITTED and user.manager:
+            order_decide(order_id=self.order.pk, approver=user.manager, verdict="approved")
+        yield trip.starts - 8
+        if trip.advance:
+            finance, amount, today = _person("finance"), Decimal(trip.advance), timezone.localdate()
+            advance_record(user=finance, payee=user, amount=amount, paid_on=today, purpose="备用金", order=self.order)
+        if trip.way != Way.PAYS_AND_CLAIMS:
+            self._book()
+        yield trip.starts - 7
+        for task in DeskTask.objects.filter(booking__order=self.order):
+            task_enter_ticket(staff=_person("desk"), task_id=task.pk, reference="DEMO-1", amount=task.booking.amount)
+
+    def _book(self) -> None:
+        user, order, trip = self.user, self.order, self.trip
+        legs = list(order.revision.legs.all())
+        wanted = [Wanted(user, leg, ticket) for leg, ticket in zip(legs, self._tickets(Travel.FLIGHT), strict=True)]
+        if trip.way == Way.BOOKS_ONLINE:
+            hotels = DemoSupplier().search_stays(self.city, self.start, self.end)
+            affordable = [each for each in hotels if each.nightly <= trip.nightly]
+            wanted.append(Wanted(user, legs[0], max(affordable, key=lambda each: each.price)))
+        checkout_confirm(user=user, checkout_id=checkout_open(user=user, order=order, wanted=wanted).pk)
+        if trip.way == Way.ASKS_THE_DESK:
+            hotel = {"name": "演示会议中心酒店", "price": trip.nightly * trip.nights, "note": "会场就在这家酒店"}
+            checkout = checkout_for_desk(user=user, values={"order": order.pk, "kind": "hotel", **hotel})
+            checkout_confirm(user=user, checkout_id=checkout.pk)
+
+    def _after(self) -> Story:
+        user, back = self.user, self.trip.starts + self.trip.nights
+        yield back + 1
+        order_complete(order_id=self.order.pk, user=user)
+        if self.trip.way == Way.PAYS_AND_CLAIMS:
+            self._upload_invoices()
+        if user.username == VISITOR:
             return
-        if order.status == Order.Status.SUBMITTED and user.manager:
-            order_decide(order_id=order.pk, approver=user.manager, verdict="approved")
-        if trip.stage == Stage.AT_THE_DESK:
-            hotel = {"order": order.pk, "kind": "hotel", "name": "演示会议中心酒店", "price": 400 * trip.nights}
-            checkout_confirm(user=user, checkout_id=checkout_for_desk(user=user, values=hotel).pk)
-            return
-        if trip.stage > Stage.UNBOOKED_AND_OVER:
-            option = plan_choose(plan_id=plan_create(order_id=order.pk, user=user).pk, user=user, number=1)
-            checkout_confirm(user=user, checkout_id=checkout_for_option(user=user, option=option).pk)
-    with _on_day(trip.starts + trip.nights + 2):
-        order_complete(order_id=order.pk, user=user)
-        if trip.stage > Stage.UNBOOKED_AND_OVER:
-            _claim(user, order, trip.stage)
+        yield back + 3
+        claim = self._claim()
+        yield back + 4
+        if manager := user.manager:
+            for approval in approvals_awaiting(manager).filter(subject_kind=CLAIM, subject_id=claim.pk):
+                approval_decide(approval_id=approval.pk, approver=manager, verdict="approved")
+        yield back + 8
+        bare = claim.lines.filter(kind=Kind.TRANSPORT, invoice=None)
+        cuts = {line.position: Cut(Decimal(0), "没有票据") for line in bare}
+        claim_sanction(claim_id=claim.pk, user=_person("finance"), cuts=cuts)
+
+    def _upload_invoices(self) -> None:
+        trip = self.trip
+        bills = [rail_bill(self.user, ticket) for ticket in self._tickets(Travel.TRAIN)]
+        bills.append(hotel_bill(self.user, trip.city, self.end, nights=trip.nights, rate=trip.nightly))
+        # Only those that somebody has yet to look at are worth drawing.
+        is_current = trip.username == VISITOR or trip.starts > -10
+        invoices_upload(user=self.user, files=[bill.as_file(with_picture=is_current) for bill in bills])
+        read_waiting(self.reader)
+
+    def _tickets(self, kind: Travel) -> tuple[Ticket, Ticket]:
+        """Out in the morning and back late in the day, in the lowest class."""
+        out, back = (
+            [each for each in DemoSupplier().search_tickets(kind, *route) if each.travel_class in LOWEST]
+            for route in ((self.home, self.city, self.start), (self.city, self.home, self.end))
+        )
+        return out[1], back[-2]
+
+    def _claim(self) -> Claim:
+        draft = propose(self.user, [self.order.pk]).draft
+        if self.trip.lost_a_receipt:
+            taxi = Expense(kind=Kind.TRANSPORT, date=self.end, amount=Decimal(86), order=self.order.pk)
+            draft = replace(draft, lines=(*draft.lines, taxi), explanation="去车站的出租车票遗失")
+        return claim_submit(claim_id=claim_create(user=self.user, draft=draft).pk, user=self.user)
 
 
-def _claim(user: User, order: Order, stage: Stage) -> None:
-    finance = User.objects.get(username="finance")
-    claim = claim_create(user=user, draft=propose(user, [order.pk]).draft)
-    claim_submit(claim_id=claim.pk, user=user)
-    if manager := user.manager:
-        for approval in approvals_awaiting(manager).filter(subject_kind=CLAIM, subject_id=claim.pk):
-            approval_decide(approval_id=approval.pk, approver=manager, verdict="approved")
-    if stage >= Stage.TO_PAY:
-        claim_sanction(claim_id=claim.pk, user=finance, cuts={})
-    if stage == Stage.PAID:
-        (batch,) = batches_create(user=finance, claim_ids=[claim.pk])
-        batch_mark_paid(batch_id=batch.pk, user=finance, paid_on=timezone.localdate())
+def _pay_days() -> Story:
+    for day in PAY_DAYS:
+        yield day
+        if Claim.objects.filter(status=Claim.Status.SANCTIONED).exists():
+            finance, today = _person("finance"), timezone.localdate()
+            for batch in batches_create(user=finance):
+                batch_mark_paid(batch_id=batch.pk, user=finance, paid_on=today, reference=f"DEMO{today:%Y%m%d}")
+
+
+def _person(username: str) -> User:
+    return User.objects.get(username=username)

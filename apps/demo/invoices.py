@@ -46,7 +46,8 @@ class Bill:
             f'<TextObject Size="{size}"><TextCode X="{x}" Y="{y}">{escape(text)}</TextCode></TextObject>'
             for x, y, size, text in texts
         ]
-        rules = f"<PathObject><AbbreviatedData>M 10 20 L 150 20 M 10 {foot - 7} L 150 {foot - 7}</AbbreviatedData></PathObject>"
+        lines = " ".join(f"M 10 {y} L 150 {y}" for y in (20, foot - 7))
+        rules = f"<PathObject><AbbreviatedData>{lines}</AbbreviatedData></PathObject>"
         return f"<Page {OFD}><PhysicalBox>0 0 160 {foot + 8}</PhysicalBox>{rules}{''.join(drawn)}</Page>"
 
 
@@ -84,4 +85,8 @@ def rail_bill(payee: User, ticket: Ticket) -> Bill:
 def _head(payee: User, day: date, serial: int) -> list[tuple[str, str, object]]:
     # No province has the code 00, so these numbers are nobody's.
     number = f"{day:%y}00{day:%m%d}{payee.pk:011}{serial}"
-    return [("发票号码", "InvoiceNumber", number), ("开票日期", "IssueDate", day), ("购买方名称", "BuyerName", payee.entity)]
+    return [
+        ("发票号码", "InvoiceNumber", number),
+        ("开票日期", "IssueDate", day),
+        ("购买方名称", "BuyerName", payee.entity),
+    ]

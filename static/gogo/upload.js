@@ -78,9 +78,15 @@ function follow([invoice, element]) {
       const found = await request(`?file=${invoice.file}`).catch(() => null);
       if (found) {
         const rows = found.reverse().map(describe);
-        element.replaceWith(...rows);
-        if (!found.some(isPending)) return found;
-        [element] = rows;
+        if (!found.some(isPending)) {
+          element.replaceWith(...rows);
+          return found;
+        }
+        // A screen reader speaks every replacement.
+        if (rows[0].textContent !== element.textContent) {
+          element.replaceWith(rows[0]);
+          [element] = rows;
+        }
       }
       await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     }

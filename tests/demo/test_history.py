@@ -1,23 +1,42 @@
 from collections import Counter
+from datetime import timedelta
 
 from django.utils import timezone
 
 from apps.approvals.selectors import approvals_awaiting
 from apps.bookings.models import Booking, DeskTask
 from apps.demo import history
+from apps.expenses.assessment import assess
+from apps.expenses.finance.report import spend_report
 from apps.expenses.models import Claim
-from apps.expenses.proposals import trips_to_claim
+from apps.expenses.progress import claim_history
+from apps.expenses.proposals import propose
+from apps.invoices.models import Invoice
 from apps.orders.models import Order
 
 
-def test_the_demos_past_fills_every_queue_and_leaves_the_visitors_accounts_free(people, caplog):
+def test_the_demos_past_fills_every_queue_and_leaves_the_visitor_a_trip_to_claim(people, caplog):
+    began = timezone.now()
     history.seed()
 
     assert "stopped early" not in caplog.text
-    assert Counter(Claim.objects.values_list("status", flat=True)) == {"paid": 4, "sanctioned": 1, "approved": 1}
-    assert approvals_awaiting(people["manager"]).count() == DeskTask.objects.filter(closed_at=None).count() == 1
-    assert Booking.objects.filter(status="confirmed").count() >= 12
-    assert (timezone.now() - Booking.objects.earliest("created_at").created_at).days > 120
-    assert len(trips_to_claim(people["employee"])) == 1
+    assert timezone.now() > began
+    statuses = Counter(Claim.objects.values_list("status", flat=True))
+    assert statuses == {"paid": 5, "sanctioned": 1, "approved": 2, "submitted": 1}
+    assert (approvals_awaiting(people["manager"]).count(), DeskTask.objects.filter(closed_at=None).count()) == (2, 1)
+    assert [each.to_check for each in Invoice.objects.all() if each.to_check or each.status != "read"] == []
+
+    whole = spend_report(timezone.localdate() - timedelta(365), timezone.localdate()).whole
+    assert (5 <= whole.days_to_pay <= 20, whole.breaches) == (True, 2)
+    days = [step.at.date() for step in claim_history(Claim.objects.earliest("id"))]
+    assert len(set(days)) >= 4
+    assert (began.date() - days[-1]).days > 100
+
+    statement = assess(people["employee"], propose(people["employee"]).draft)
+    assert ([line.kind for line in statement.lines if line.invoice], statement.missing, statement.exceptions) == (
+        ["train", "hotel", "train"],
+        [],
+        [],
+    )
     assert not Booking.objects.filter(traveller=people["employee"]).exists()
     assert not Order.objects.filter(requester=people["colleague"]).exists()
