@@ -13,6 +13,7 @@ from apps.accounts.authentication import signed_in
 from apps.core.admin_bases import ConfigurationAdmin
 from apps.core.audit import audit
 from apps.core.menu import MenuEntry, Section
+from apps.core.money import format_money
 from apps.core.tables.admin import ImportExport
 from apps.core.text import shortened
 from apps.policy.forms import LookUpForm, StandardForm, TierForm
@@ -50,7 +51,7 @@ class StandardAdmin(ImportExport, ConfigurationAdmin):
     table = StandardImporter()
     form = StandardForm
     save_as = True
-    list_display = ["grade", "place", "in_season", "hotel_cap", "flight_cabin", "train_class", "dates", "entity"]
+    list_display = ["grade", "place", "in_season", "hotel", "flight_cabin", "train_class", "meals", "dates", "entity"]
     list_display_links = ["grade", "place"]
     list_select_related = ["entity", "grade", "city", "province", "tier"]
     list_filter = [VersionFilter, "grade", "entity", "tier"]
@@ -97,6 +98,14 @@ class StandardAdmin(ImportExport, ConfigurationAdmin):
     @admin.display(description=_("season"))
     def in_season(self, standard: Standard) -> str:
         return str(standard.season or "")
+
+    @admin.display(description=_("hotel cap a night"), ordering="hotel_cap")
+    def hotel(self, standard: Standard) -> str | None:
+        return None if standard.hotel_cap is None else format_money(standard.hotel_cap)
+
+    @admin.display(description=_("meal allowance a day"), ordering="meal_allowance")
+    def meals(self, standard: Standard) -> str | None:
+        return None if standard.meal_allowance is None else format_money(standard.meal_allowance)
 
     @admin.display(description=_("in force from"), ordering="effective_from")
     def dates(self, standard: Standard) -> str:

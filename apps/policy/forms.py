@@ -41,7 +41,7 @@ class TierForm(forms.ModelForm[Tier]):
         label=_("Cities"),
         required=False,
         widget=UnfoldAdminTextareaWidget({"rows": 4}),
-        help_text=_("Separated by commas."),
+        help_text=_("Separated by commas. 省会城市, 直辖市 and 计划单列市 stand for those that are in no other tier."),
     )
 
     class Meta:
@@ -60,9 +60,11 @@ class TierForm(forms.ModelForm[Tier]):
         reading = Places().read("", text)
         if wrong := reading.skipped + [str(place) for place in reading.places if not isinstance(place, City)]:
             raise ValidationError(_("These are not known cities: %(names)s") % {"names": ", ".join(wrong)})
-        self.cities = [place for place in reading.places if isinstance(place, City)]
-        if taken := TierCity.objects.filter(city__in=self.cities).exclude(tier=self.instance.pk):
-            listed = ", ".join(map(str, taken.select_related("tier", "city")))
+        in_others = TierCity.objects.exclude(tier=self.instance.pk).select_related("tier", "city")
+        taken = {each.city: each for each in in_others}
+        self.cities = [place for place in reading.places if isinstance(place, City) and place not in taken]
+        # 省会城市 means those that are in no other tier.
+        if listed := ", ".join(str(taken[city]) for city in taken if city in set(reading.places) - reading.implied):
             raise ValidationError(
                 _("A city has one tier at most, and these have another: %(names)s") % {"names": listed}
             )

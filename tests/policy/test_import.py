@@ -306,3 +306,48 @@ def test_a_thousand_rules_take_few_queries(no_standards, load):
         with CaptureQueriesContext(connection) as queries:
             assert outcome in load(table)
         assert len(queries) < 30
+
+
+def by_tier(top_cap):
+    rows = [
+        ["国内差旅费标准"],
+        ["序号", "职级", "交通工具", None, "住宿费标准（元/晚）", None, None, "伙食补助（元/天）", "备注"],
+        [None, None, "飞机", "火车", "一线城市", "三类地区", "其他城市"],
+        [1, "总监（P7及以上）", "公务舱", "高铁/动车一等座、软卧", top_cap, 1000, 801, 201, None],
+        [2, "P6（含）以下", "经济舱（4折以下优先）", "高铁二等座，硬卧", "502", 400, "352元", 102, "同性两人合住"],
+        ["说明：1.一线城市指北京、上海、广州、深圳；"],
+        ["2.超标部分由个人承担。"],
+        ["制表：行政部", None, "审核：", None, "批准："],
+    ]
+    return workbook(rows, ["A1:I1", "A2:A3", "B2:B3", "C2:D2", "E2:G2", "H2:H3", "I2:I3", "A6:I6", "A7:I7"])
+
+
+def test_a_table_with_a_column_for_each_tier(no_standards, load, look_up, cap):
+    with pytest.raises(CommandError, match=r"Row 4, column E .*“实报实销” sets no limit"):
+        load(by_tier("实报实销"))
+
+    said = load(by_tier(1201), "--accept")
+
+    assert "“三类地区” is no known city" in said
+    assert "“经济舱（4折以下优先）” is read without what is in its brackets" in said
+    assert [cap("P8", "北京"), cap("P7", "洛阳"), cap("P4", "深圳"), cap("P6", "洛阳")] == [1201, 801, 502, 352]
+    found = look_up("P7", "洛阳")
+    assert (found["flight_cabin"], found["train_class"], found["meal_allowance"]) == (
+        "business",
+        "first_class",
+        "201.00",
+    )
+
+
+def test_places_as_the_only_headings(no_standards, load, cap):
+    load("职级,北上广深,省会城市,其他\nP4,501,401,301\nP5,,402,302\n")
+
+    assert [cap("P4", city) for city in ("广州", "兰州", "洛阳")] == [501, 401, 301]
+    assert [cap("P5", city) for city in ("北京", "广州")] == [302, 402]
+
+
+def test_a_city_that_is_named_wins_over_its_class_and_a_title_may_stand_beside_a_code(no_standards, load, cap):
+    load("类别,适用城市,经理（P6）,员工（P4-P5）\n二类,省会城市及计划单列市,602,402\n一类,广州、深圳,601,401\n")
+
+    assert [cap("P6", "广州"), cap("P6", "青岛"), cap("P4", "深圳"), cap("P5", "西安")] == [601, 602, 401, 402]
+    assert Grade.objects.count() == 5

@@ -129,7 +129,8 @@ class ImportExport(ModelAdmin):
 
     def _upload_page(self, request: HttpRequest, **context: Any) -> HttpResponse:
         limits = {"megabytes": MOST_BYTES // MEGABYTE, "most_rows": f"{MOST_ROWS:,}"}
-        return self._page(request, "tables/upload.html", importer=self.table, **limits, **context)
+        context |= {"importer": self.table, "export_url": self._url("xlsx")}
+        return self._page(request, "tables/upload.html", **limits, **context)
 
     def _page(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
         title = _("Import %(records)s") % {"records": self.opts.verbose_name_plural}

@@ -76,10 +76,9 @@ class ModelTable(Importer):
         return {name: FieldColumn(self.model._meta.get_field(name), aliases) for name, aliases in self.fields.items()}
 
     def _explanation(self) -> str:
-        return _(
-            "A row changes the record that has the same %(key)s, or adds one. Nothing is deleted. An export is a good "
-            "file to start from."
-        ) % {"key": self._columns()[self.key].column.label}
+        return _("A row changes the record that has the same %(key)s, or adds one. Nothing is deleted.") % {
+            "key": self._columns()[self.key].column.label
+        }
 
 
 def repeated(first_row: int, key: str) -> str:

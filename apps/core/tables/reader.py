@@ -10,11 +10,12 @@ from apps.core.tables.decoding import is_text
 from apps.core.tables.delimited import read_delimited
 from apps.core.tables.formulas import unguarded
 from apps.core.tables.headings import IGNORE, Column, HeadingRow, Headings, depth, tidy
-from apps.core.tables.sheets import MEGABYTE, MOST_BYTES, BadTable, Problem, Sheet, trimmed
-from apps.core.tables.workbook import not_a_table, read_workbook
+from apps.core.tables.sheets import MEGABYTE, MOST_BYTES, BadTable, Problem, Sheet, not_a_table, trimmed
 from apps.core.text import shortened
 
-_FOOTNOTE = re.compile(r"(?i)(?:注|备注|说明|制表人?|notes?|source)\s*\d*\s*[:：]|(?:合计|总计|total)$")
+_FOOTNOTE = re.compile(r"(?i)(?:注|备注|说明|制表人?|编制人?|notes?|source)\s*\d*\s*[:：]|(?:合计|总计|total)$")
+# As in a row of signatures: 制表：行政部, 审核：, 批准：.
+_LABELLED = re.compile(r"\D{1,8}[:：]")
 _UNIT = re.compile(
     r"(?i)[-—/]?|[(（\[]?\s*(?:单位[:：])?(?:元|¥|￥|cny|rmb|yuan|天|小时)(?:\s*[/·][^\d]{1,8})*[)）\]]?"
 )
@@ -87,6 +88,8 @@ def _sheets(content: bytes, known: Headings) -> Iterable[Sheet]:
     if len(content) > MOST_BYTES:
         raise BadTable(_("The file is larger than %(most)s MB. Split it.") % {"most": MOST_BYTES // MEGABYTE})
     if content.startswith(b"PK\x03\x04"):
+        from apps.core.tables.workbook import read_workbook  # openpyxl would slow the start of every process.
+
         return read_workbook(content)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise BadTable(_("This is an old .xls file, or it has a password. Save it as XLSX, with no password."))
@@ -139,7 +142,7 @@ def _body(sheet: Sheet, heading: HeadingRow, indexes: list[int]) -> dict[int, li
     for number in reversed(list(rows)):
         texts = list(dict.fromkeys(filter(None, map(trimmed, rows[number]))))
         notes.append(number)
-        if _FOOTNOTE.match(texts[0]) and (len(texts) == 1 or len(texts[0]) <= 5):
+        if _FOOTNOTE.match(texts[0]) and (len(texts) == 1 or len(texts[0]) <= 5 or all(map(_LABELLED.match, texts))):
             for note in notes:
                 rows.pop(note, None)
         elif len(texts) > 1 or len(notes) > _SAMPLES:

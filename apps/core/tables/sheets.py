@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from string import ascii_uppercase
 
 from django.utils.translation import gettext as _
-from openpyxl.utils import get_column_letter
 
 from apps.core.errors import Refusal
 
@@ -27,7 +27,7 @@ class Problem:
     def place(self) -> str:
         if not self.column:
             return _("Row %(row)s") % {"row": self.row} if self.row else ""
-        facts = {"row": self.row, "column": get_column_letter(self.column), "heading": self.heading}
+        facts = {"row": self.row, "column": column_letters(self.column), "heading": self.heading}
         if self.heading:
             return _("Row %(row)s, column %(column)s (%(heading)s)") % facts
         return _("Row %(row)s, column %(column)s") % facts
@@ -66,6 +66,15 @@ class Sheet:
         if len(self.rows) >= MOST_ROWS:
             raise BadTable(_("The table has more than %(most)s rows. Split it.") % {"most": f"{MOST_ROWS:,}"})
         self.rows[number] = cells[:MOST_COLUMNS]
+
+
+def column_letters(number: int) -> str:
+    before, last = divmod(number - 1, 26)
+    return (column_letters(before) if before else "") + ascii_uppercase[last]
+
+
+def not_a_table() -> BadTable:
+    return BadTable(_("This is not a CSV or XLSX file. Open the table in a spreadsheet and save it as XLSX."))
 
 
 def too_wide(row: int) -> BadTable:

@@ -14,7 +14,7 @@ from openpyxl.cell.read_only import ReadOnlyCell
 # The public readers either leave out merged cells or build an object for each cell that a range covers.
 from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
-from apps.core.tables.sheets import MEGABYTE, MOST_COLUMNS, BadTable, Sheet, too_wide
+from apps.core.tables.sheets import MEGABYTE, MOST_COLUMNS, BadTable, Sheet, not_a_table, too_wide
 
 MOST_UNPACKED_BYTES = 60 * MEGABYTE
 MOST_SWELLING = 100
@@ -46,10 +46,6 @@ def _check_archive(content: bytes) -> None:
         raise BadTable(message % {"size": unpacked // MEGABYTE})
     if not any(re.fullmatch(r"xl/workbook\d*\.xml", part.filename) for part in parts):
         raise not_a_table()
-
-
-def not_a_table() -> BadTable:
-    return BadTable(_("This is not a CSV or XLSX file. Open the table in a spreadsheet and save it as XLSX."))
 
 
 class _Parser(WorkSheetParser):

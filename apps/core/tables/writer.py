@@ -8,12 +8,8 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font
-from openpyxl.utils import get_column_letter
-
 from apps.core.tables.formulas import guarded, is_guarded
+from apps.core.tables.sheets import column_letters
 
 Cell = str | int | Decimal | date
 Cells = Sequence[Cell]
@@ -31,13 +27,17 @@ def write_csv(headings: Cells, rows: Iterable[Cells]) -> bytes:
 
 
 def write_xlsx(headings: Cells, rows: Iterable[Cells]) -> bytes:
+    # openpyxl would slow the start of every process.
+    from openpyxl import Workbook
+    from openpyxl.styles import Font
+
     rows = list(rows)
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
     sheet.freeze_panes = "A2"
     for number, column in enumerate(zip(headings, *rows[:200], strict=True), 1):
         widest = max(len(str(cell).encode("gb18030")) for cell in column)  # Two bytes are two columns wide.
-        dimensions = sheet.column_dimensions[get_column_letter(number)]
+        dimensions = sheet.column_dimensions[column_letters(number)]
         dimensions.width = min(widest + 3, 70)
         if all(isinstance(cell, str) for cell in column):
             dimensions.number_format = "@"  # For what is typed into its empty cells.
@@ -53,6 +53,8 @@ def write_xlsx(headings: Cells, rows: Iterable[Cells]) -> bytes:
 
 
 def _cell(sheet: Any, value: Cell) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+
     if value == "":
         return None
     if not isinstance(value, str):

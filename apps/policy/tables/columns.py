@@ -1,5 +1,5 @@
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +13,7 @@ from apps.core.tables.reader import Table
 from apps.core.tables.values import is_nothing, read_amount
 from apps.policy.models import TERMS, Standard
 from apps.policy.tables.grades import Grades
+from apps.policy.tables.places import Places
 
 # From the widest to the narrowest.
 PLACE_COLUMNS = ("province", "place", "cities")
@@ -44,6 +45,26 @@ _GAPS = " _:：·›()（）-"
 _NOT_A_GRADE = re.compile(
     r"(?i)[费补价额号码年季数率#›]|标准|上限|比例|\b(?:no|id|code|year|row|rate|price|cap|days|peak)\b|allow"
 )
+# One of these is a place's, even if we do not know the place.
+_SOME_PLACES = re.compile(r"(?i).+(?:地区|城市|区域|cities)|tier ?\d")
+# The column of one term for one grade is named `hotel_cap:P5`, and for one place `hotel_cap@北京`.
+FOR_GRADE, FOR_PLACE = ":", "@"
+
+
+def term_and_subject(name: str) -> tuple[str, str, str]:
+    """The term, FOR_GRADE or FOR_PLACE, and the grade or the place. All are empty for any other column."""
+    found = re.fullmatch(rf"(\w+)([{FOR_GRADE}{FOR_PLACE}])\s*(\S.*?)\s*", name)
+    return (found[1], found[2], found[3]) if found and found[1] in TERMS else ("", "", "")
+
+
+def split_columns(names: Iterable[str], mark: str) -> dict[str, dict[str, str]]:
+    """For each grade, or each place, that has columns of its own: their names by their terms."""
+    split: dict[str, dict[str, str]] = {}
+    for name in names:
+        term, own_mark, subject = term_and_subject(name)
+        if own_mark == mark:
+            split.setdefault(subject, {})[term] = name
+    return split
 
 
 def columns() -> list[Column]:
@@ -51,7 +72,11 @@ def columns() -> list[Column]:
         _column("entity", help=_("Leave empty for all of them.")),
         _column("grade", required=True, help=_("P5, P4-P6, P7及以上 or a list. Or give each grade a column of caps.")),
         _column("province", help=_("For a table that gives it apart from the place.")),
-        _column("place", required=True, help=_("Cities, provinces or tiers, or 其他 for everywhere else.")),
+        _column(
+            "place",
+            required=True,
+            help=_("Cities, provinces or tiers, or 其他 for everywhere else. Or give each place a column of caps."),
+        ),
         _column("cities", help=_("Those meant within the place. 全市 is the city, and 全省 the province.")),
         _column("season", help=_("Such as 7-9月, Oct-Apr or 12/20~02/10.")),
         _column("effective_from", help=_("Today, if it is empty.")),
@@ -68,60 +93,73 @@ def _column(name: str, *, required: bool = False, help: str = "") -> Column:
     return Column(name, field.verbose_name, aliases, required, help, dict(field.flatchoices))
 
 
-class PlaceHeadings(Headings):
-    """Enough to find a table whose other headings are still to be guessed.
-
-    The column of one term for one grade has a name such as `hotel_cap:P5`.
-    """
-
+class StandardHeadings(Headings):
     def __init__(self, mapping: Mapping[str, str]) -> None:
         super().__init__(columns(), mapping)
-        self.grades = Grades()
+        self.grades, self.places = Grades(), Places()
 
     def varying_name(self, heading: str) -> str | None:
-        term, colon, grade = heading.partition(":")
-        if colon and term in TERMS and grade.strip():
-            return f"{term}:{grade.strip()}"
+        if (parts := term_and_subject(heading))[0]:
+            return "".join(parts)
         text = _UNIT.sub("", heading).strip().removesuffix(JOINT.strip()).strip()
         if self.grades.is_plainly_one(text):
-            return f"hotel_cap:{text}"
-        # 住宿上限（P5）, P5 餐补, or one above the other.
-        for cut in range(1, min(len(text), 40)):
-            for left, right in ((text[:cut], text[cut:]), (text[cut:], text[:cut])):
-                grade = right.strip(_GAPS)
-                if self.grades.is_plainly_one(grade) and (name := self.exact_name(left)) in TERMS:
-                    return f"{name}:{grade}"
+            return f"hotel_cap{FOR_GRADE}{text}"
+        for term, subject in self._term_and_rest(text):
+            if self.grades.is_plainly_one(subject):
+                return f"{term}{FOR_GRADE}{subject}"
+            # Alone, 其他 may as well be the other grades.
+            if not self.exact_name(text) and subject not in {"其他", "other"} and self._is_a_place(subject):
+                return f"{term}{FOR_PLACE}{subject}"
+        if not _NOT_A_GRADE.search(text) and self.grades.code_beside_title(text):
+            return f"hotel_cap{FOR_GRADE}{text}"
         return None
 
     def label_of(self, name: str) -> StrOrPromise:
-        term, colon, grade = name.partition(":")
-        return f"{super().label_of(term)}: {grade}" if colon else super().label_of(name)
+        term, _mark, subject = term_and_subject(name)
+        return f"{super().label_of(term)}: {subject}" if term else super().label_of(name)
 
     def missing(self, names: Collection[str]) -> list[Column]:
-        return [] if set(PLACE_COLUMNS) & set(names) else self._named("place")
+        by_grade, by_place = split_columns(names, FOR_GRADE), split_columns(names, FOR_PLACE)
+        has = {
+            "grade": "grade" in names or by_grade,
+            "place": set(PLACE_COLUMNS) & set(names) or by_place,
+            "hotel_cap": set(TERMS) & set(names) or by_grade or by_place,
+        }
+        return [column for column in self.columns if not has.get(column.name, True)]
 
     def guesses(self, table: Table) -> dict[str, str]:
-        """In a table with no column for the grade, a column of amounts is the caps of the grade that heads it."""
-        if {"grade", "hotel_cap"} & set(table.positions):
+        """With no column for the grade, or none for the place, a column of amounts is the caps of its heading."""
+        has_place = bool(set(PLACE_COLUMNS) & set(table.positions))
+        if "hotel_cap" in table.positions or has_place == ("grade" in table.positions):
             return {}
         found = {}
         for heading, values in table.unknown.items():
             top, joint, bottom = heading.partition(JOINT)
-            grade = _UNIT.sub("", bottom if joint and self.fixed_name(top) == "hotel_cap" else heading).strip()
-            if grade and not _NOT_A_GRADE.search(grade) and 2 * sum(map(_is_amount, values)) > len(values):
-                found[heading] = f"hotel_cap:{grade}"
+            subject = _UNIT.sub("", bottom if joint and self.fixed_name(top) == "hotel_cap" else heading).strip()
+            fits = not _NOT_A_GRADE.search(subject) if has_place else self._is_a_place(subject)
+            if subject and fits and 2 * sum(map(_is_amount, values)) > len(values):
+                found[heading] = f"hotel_cap{FOR_GRADE if has_place else FOR_PLACE}{subject}"
         return found
 
-    def _named(self, *names: str) -> list[Column]:
-        return [column for column in self.columns if column.name in names]
+    def _term_and_rest(self, text: str) -> list[tuple[str, str]]:
+        """The ways to read 住宿上限（P5）, P5 餐补, or one above the other. The longest name of a term comes first."""
+        found = [
+            (str(term), rest.strip(_GAPS))
+            for cut in range(1, min(len(text), 40))
+            for name, rest in ((text[:cut], text[cut:]), (text[cut:], text[:cut]))
+            if (term := self.exact_name(name)) in TERMS
+        ]
+        return sorted(found, key=lambda pair: len(pair[1]))
+
+    def _is_a_place(self, text: str) -> bool:
+        return bool(_SOME_PLACES.fullmatch(text) or (text and self.places.read(text, "").places))
 
 
-class StandardHeadings(PlaceHeadings):
+class LenientHeadings(StandardHeadings):
+    """Enough to find a table whose other headings are still to be guessed."""
+
     def missing(self, names: Collection[str]) -> list[Column]:
-        if any(":" in name for name in names):
-            return super().missing(names)
-        lacking = ([] if "grade" in names else ["grade"]) + ([] if set(TERMS) & set(names) else ["hotel_cap"])
-        return super().missing(names) + self._named(*lacking)
+        return [] if {"grade", *PLACE_COLUMNS} & set(names) else super().missing(names)
 
 
 def _is_amount(text: str) -> bool:

@@ -23,6 +23,7 @@ _AND_ABOVE = re.compile(
 _AND_BELOW = re.compile(
     r"(.+?)(?:\(含\))?(?:[及或]?以下(?:人员)?|(?:and|or|&)(?:below|under|lower))(?:\(含\))?|(?:≤|<=)(.+)"
 )
+_TWO_NAMES = re.compile(r"([^(（、,，/]+)[(（](?!含[)）])([^)）]+)[)）]")
 _EVERY_GRADE = re.compile(r"\*|全员|不限|(?:全部|所有|全体)(?:职级|级别|人员|员工)?|all(?:grades|staff)?|any")
 
 
@@ -41,6 +42,11 @@ class Grades:
         first = _open_end(_AND_ABOVE, key) or _open_end(_AND_BELOW, key) or _DASH.split(key)[0]
         return key in self._by_key or first in self._by_key or bool(re.fullmatch(r"[a-z]\d\d?", first))
 
+    def code_beside_title(self, text: str) -> str:
+        """The P6 of 经理（P6） or of P6（经理）."""
+        found = _TWO_NAMES.fullmatch(text)
+        return next((name for name in found.groups() if self.is_plainly_one(name)), "") if found else ""
+
     def meet(self, texts: Iterable[str]) -> None:
         """Before any row is read, since “P7 and above” includes a P8 that only a later row names."""
         for text in dict.fromkeys(texts):
@@ -50,6 +56,7 @@ class Grades:
     def read(self, text: str) -> list[Grade]:
         if grade := self._by_code.get(text) or self._by_key.get(_key(text)):
             return [grade]
+        text = self.code_beside_title(text) or text
         grades = [
             grade for part in _SEPARATOR.split(text) if not is_nothing(part) for grade in self._part(part.strip())
         ]

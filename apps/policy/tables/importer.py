@@ -14,8 +14,16 @@ from apps.core.tables.headings import JOINT, Column, Headings
 from apps.core.tables.imports import Importer, ImportPlan, Written
 from apps.core.tables.reader import Table, read_table
 from apps.core.tables.sheets import BadTable
-from apps.policy.models import TERMS, Standard, lock_standards
-from apps.policy.tables.columns import PlaceHeadings, StandardHeadings, columns
+from apps.policy.models import TERMS, Standard, Tier, lock_standards
+from apps.policy.tables.columns import (
+    FOR_GRADE,
+    FOR_PLACE,
+    PLACE_COLUMNS,
+    LenientHeadings,
+    StandardHeadings,
+    columns,
+    split_columns,
+)
 from apps.policy.tables.places import Places
 from apps.policy.tables.rules import RuleReader
 from apps.policy.tables.terms import Terms
@@ -36,7 +44,7 @@ class StandardImporter(Importer):
         return StandardHeadings(mapping)
 
     def read(self, content: bytes, mapping: Mapping[str, str]) -> Table:
-        lenient, guessed = PlaceHeadings(mapping), dict[str, str]()
+        lenient, guessed = LenientHeadings(mapping), dict[str, str]()
         with suppress(BadTable):  # The strict reading says more.
             table = read_table(content, lenient)
             guessed = lenient.guesses(table)
@@ -45,13 +53,25 @@ class StandardImporter(Importer):
         return replace(super().read(content, guessed | dict(mapping)), guessed=guessed)
 
     def meanings(self, heading: str) -> dict[str, StrOrPromise]:
-        codes = [heading.rpartition(JOINT)[2], *Grade.objects.values_list("code", flat=True)[:100]]
-        caps = {f"hotel_cap:{code}": _("Hotel caps of the grade %(code)s") % {"code": code} for code in codes}
+        own = heading.rpartition(JOINT)[2]
+        caps = {
+            f"hotel_cap{FOR_GRADE}{code}": _("Hotel caps of the grade %(code)s") % {"code": code}
+            for code in (own, *Grade.objects.values_list("code", flat=True)[:100])
+        }
+        caps |= {
+            f"hotel_cap{FOR_PLACE}{place}": _("Hotel caps in %(place)s") % {"place": place}
+            for place in (own, *Tier.objects.values_list("name", flat=True)[:100], _("Everywhere else"))
+        }
         return super().meanings(heading) | caps
 
     def plan(self, table: Table, *, lock: bool) -> ImportPlan:
-        if "grade" in table.positions and any(":" in name for name in table.positions):
-            raise BadTable(_("The table has a column for the grade, and columns for each grade. Keep one kind."))
+        by_grade, by_place = (split_columns(table.positions, mark) for mark in (FOR_GRADE, FOR_PLACE))
+        if by_grade and ("grade" in table.positions or by_place):
+            message = _("The table has a column for the grade, and columns for each grade. Keep one kind.")
+            raise BadTable(message, headings=table.headings)
+        if by_place and set(PLACE_COLUMNS) & set(table.positions):
+            message = _("The table has a column for the place, and columns for each place. Keep one kind.")
+            raise BadTable(message, headings=table.headings)
         if lock:
             lock_standards()
         plan = ImportPlan(table)

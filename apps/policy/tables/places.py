@@ -17,13 +17,25 @@ _ABROAD = {"境外", "国外", "海外", "abroad", "overseas", "international"}
 # Not within brackets.
 _SEPARATOR = re.compile(r"[、,，;；/|\r\n]+(?![^(（]*[)）])")
 _LOOSE_SEPARATOR = re.compile(r"\s+(?:and\s+|&\s+)?|(?<=..)(?:以及|[和及与])(?=..)")
-_WITH_REMARK = re.compile(r"([^(（]+)[(（](.+)[)）]")
+WITH_REMARK = re.compile(r"([^(（]+)[(（](.+)[)）]")
+_CAPITALS = (
+    "石家庄 太原 呼和浩特 沈阳 长春 哈尔滨 南京 杭州 合肥 福州 南昌 济南 郑州 武汉 长沙 广州 南宁 海口 成都 贵阳 "
+    "昆明 拉萨 西安 兰州 西宁 银川 乌鲁木齐"
+)
+# The state's own classes of city, which policies name without listing.
+_CLASSES = {
+    **dict.fromkeys(["省会", "省会城市", "各省会城市", "provincialcapitals"], _CAPITALS.split()),
+    **dict.fromkeys(["直辖市", "municipalities"], sorted(MUNICIPALITIES)),
+    "计划单列市": ["大连", "青岛", "宁波", "厦门", "深圳"],
+}
 LONGEST_CELL = 4000
 
 
 @dataclass
 class Reading:
     places: list[Place] = field(default_factory=list)
+    # Those of them that are there only as one of a class.
+    implied: set[Place] = field(default_factory=set)
     # Names that are no place that we know.
     skipped: list[str] = field(default_factory=list)
     # The city whose districts the row lists.
@@ -104,6 +116,11 @@ class Places:
             reading.ambiguous.append(name)
         elif city or province or means_the_rest(name):
             reading.places.append(city or province)
+            reading.implied.discard(city)
+        elif members := _CLASSES.get(folded(name)):
+            cities = [each for each in map(self._gazetteer.city, members) if each and each not in reading.places]
+            reading.places += cities
+            reading.implied.update(cities)
         elif rest := self._province_of_rest(name):
             reading.places.append(rest)
         else:
@@ -116,10 +133,10 @@ class Places:
 
     def _add_compound(self, reading: Reading, name: str, as_cities: bool) -> None:
         parts = [*filter(None, _LOOSE_SEPARATOR.split(name.replace("北上广深", "北京 上海 广州 深圳")))]
-        if len(parts) > 1 and any(map(self._gazetteer.knows, parts)):
+        if len(parts) > 1 and any(self._gazetteer.knows(part) or part in _CLASSES for part in parts):
             for part in parts:
                 self._add(reading, part, as_cities)
-        elif found := _WITH_REMARK.fullmatch(name):
+        elif found := WITH_REMARK.fullmatch(name):
             inner, outer = self._list(found[2], as_cities=True), self._list(found[1], as_cities=as_cities)
             if inner.places and not inner.skipped and None not in inner.places:
                 reading.places += inner.places

@@ -22,9 +22,9 @@ from apps.places.models import City
 from apps.policy.gazetteer import means_the_rest
 from apps.policy.models import TERMS
 from apps.policy.seasons import Season, read_seasons
-from apps.policy.tables.columns import PLACE_COLUMNS
+from apps.policy.tables.columns import FOR_GRADE, FOR_PLACE, PLACE_COLUMNS, split_columns
 from apps.policy.tables.grades import Grades
-from apps.policy.tables.places import Place, Places, Reading
+from apps.policy.tables.places import WITH_REMARK, Place, Places, Reading
 from apps.policy.tables.terms import Terms
 
 MOST_RULES = 100_000
@@ -43,6 +43,8 @@ class Rule:
     values: dict[str, Any]
     # The row lists districts of the city.
     is_by_district: bool
+    # The row names only a class of cities that has this one, such as 省会城市.
+    is_implied: bool
 
 
 class RuleReader:
@@ -55,13 +57,11 @@ class RuleReader:
         self._read_grades, self._read_places = cache(self._grades.read), cache(self._places.read)
         self._read_term, self._read_seasons, self._read_date = cache(terms.read), cache(read_seasons), cache(_date)
         self._place_columns = [name for name in PLACE_COLUMNS if name in self._table.positions]
+        # Where a problem with a row's place is said to be.
+        self._place_column = self._place_columns[-1] if self._place_columns else "grade"
         self._shared_terms = [name for name in self._table.positions if name in TERMS]
-        # For a table with columns for each grade: their terms and names, by the grade as its heading writes it.
-        self._by_grade: dict[str, dict[str, str]] = {}
-        for name in sorted(self._table.positions, key=self._table.positions.__getitem__):
-            term, colon, grade = name.partition(":")
-            if colon:
-                self._by_grade.setdefault(grade, {})[term] = name
+        names = sorted(self._table.positions, key=self._table.positions.__getitem__)
+        self._by_grade, self._by_place = split_columns(names, FOR_GRADE), split_columns(names, FOR_PLACE)
         self._above: dict[str, str] = {}
         self._rules: dict[tuple[object, ...], Rule] = {}
         self._problems: list[Problem] = []
@@ -69,6 +69,8 @@ class RuleReader:
     def read(self) -> list[Rule]:
         """Raises BadTable with every problem."""
         self._grades.meet(self._by_grade or (row["grade"] for row in self._table.rows))
+        for place in self._by_place:
+            self._remark_on(self._read_places(place, ""), Row(0, {}), "")
         for row in self._table.rows:
             self._read_row(row)
         if self._problems:
@@ -84,7 +86,7 @@ class RuleReader:
         problems = len(self._problems)
         entity = self._cell(row, "entity", self._entity)
         seasons = self._cell(row, "season", lambda text: [] if is_nothing(text) else self._read_seasons(text))
-        since, reading = self._cell(row, "effective_from", self._read_date), self._reading(row)
+        since, areas = self._cell(row, "effective_from", self._read_date), self._areas(row)
         shared = {term: self._term(row, term, term) for term in self._shared_terms}
         if "effective_to" in row.cells:
             shared["effective_to"] = until = self._cell(row, "effective_to", self._read_date)
@@ -93,10 +95,13 @@ class RuleReader:
         groups = self._groups(row, shared)
         if len(self._problems) > problems:
             return
-        places = [reading.districts_of] if reading.districts_of else reading.places
-        for grades, values in groups:
+        for (grades, values), (reading, own) in product(groups, areas):
+            if own and not _has_figures(values | own):
+                continue
+            places = [reading.districts_of] if reading.districts_of else reading.places
             for grade, place, season in product(grades, places, seasons or [None]):
-                self._add(Rule(row, entity, grade, place, season, since, values, bool(reading.districts_of)))
+                manner = bool(reading.districts_of), place in reading.implied
+                self._add(Rule(row, entity, grade, place, season, since, values | own, *manner))
 
     def _groups(self, row: Row, shared: dict[str, Any]) -> list[tuple[list[Grade], dict[str, Any]]]:
         """Each set of grades that the row speaks of, with what it says of them."""
@@ -105,11 +110,20 @@ class RuleReader:
         groups = []
         for grade, names in self._by_grade.items():
             own = {term: self._term(row, name, term) for term, name in names.items()}
-            if any(value not in (None, "") for value in own.values()):
+            if _has_figures(own):
                 groups.append((self._cell(row, next(iter(names.values())), self._read_grades, grade), shared | own))
         if not groups:
             self._plan.cautions.append(Problem(_("This row has no figures, and is skipped."), row.number))
         return groups
+
+    def _areas(self, row: Row) -> list[tuple[Reading, dict[str, Any]]]:
+        """Each set of places that the row speaks of, with what it says of them alone."""
+        if not self._by_place:
+            return [(self._reading(row), {})]
+        return [
+            (self._read_places(place, ""), {term: self._term(row, name, term) for term, name in names.items()})
+            for place, names in self._by_place.items()
+        ]
 
     def _reading(self, row: Row) -> Reading:
         *wider, last = self._place_columns
@@ -131,6 +145,9 @@ class RuleReader:
     def _remark_on(self, reading: Reading, row: Row, column: str) -> None:
         if not (reading.skipped or reading.shortened or reading.ambiguous):
             return
+        if reading.skipped:
+            advice = _("If a name that is skipped is a class of cities, add it under City tiers, then import again.")
+            self._plan.notes.append(Problem(advice))
         for remarks, names, message in (
             (self._plan.cautions, reading.skipped, _("“%(name)s” is no known city, province or tier, and is skipped.")),
             (self._plan.cautions, reading.shortened, _("“%(name)s” is read without what is in its brackets.")),
@@ -152,24 +169,26 @@ class RuleReader:
         first = self._rules.setdefault(key, rule)
         if len(self._rules) > MOST_RULES:
             raise BadTable(_("The table gives more than %(most)s rules. Split it.") % {"most": f"{MOST_RULES:,}"})
-        if isinstance(rule.place, City) and (rule.is_by_district or first.is_by_district):
+        if rule.is_implied != first.is_implied:
+            self._rules[key] = first if rule.is_implied else rule
+        elif isinstance(rule.place, City) and (rule.is_by_district or first.is_by_district):
             self._settle_districts(key, first, rule)
         elif first.values != rule.values:
             message = _("Row %(row)s gives other figures for the same grade and place: %(rule)s. Keep one of them.")
             named = f"{rule.grade} · {rule.place or _('Everywhere else')}"
-            self._refuse(rule.row, self._place_columns[-1], message % {"row": first.row.number, "rule": named})
+            self._refuse(rule.row, self._place_column, message % {"row": first.row.number, "rule": named})
 
     def _settle_districts(self, key: tuple[object, ...], first: Rule, rule: Rule) -> None:
         """A row for the whole city stands for it. Failing that, the first row of its districts does."""
         facts = {"city": rule.place, "row": first.row.number}
         if first is rule:
             message = _("This lists districts, and stands for the whole of %(city)s unless another row is for that.")
-            self._plan.notes.append(self._table.problem(rule.row, self._place_columns[-1], message % facts))
+            self._plan.notes.append(self._table.problem(rule.row, self._place_column, message % facts))
             return
         kept, skipped = (first, rule) if rule.is_by_district else (rule, first)
         self._rules[key], facts["row"] = kept, kept.row.number
         message = _("These districts are skipped, since row %(row)s stands for the whole of %(city)s.")
-        self._plan.cautions.append(self._table.problem(skipped.row, self._place_columns[-1], message % facts))
+        self._plan.cautions.append(self._table.problem(skipped.row, self._place_column, message % facts))
 
     def _entity(self, text: str) -> LegalEntity | None:
         if entity := self._entities.get(folded(text)):
@@ -179,7 +198,18 @@ class RuleReader:
         raise refusal(_("“%(value)s” is no legal entity. Add it first, or leave this empty for all of them."), text)
 
     def _term(self, row: Row, name: str, term: str) -> Any:
-        return self._cell(row, name, lambda text: self._read_term(term, text))
+        return self._cell(row, name, lambda text: self._term_without_remark(row, name, term, text))
+
+    def _term_without_remark(self, row: Row, name: str, term: str, text: str) -> Any:
+        """经济舱（4折以下优先） is 经济舱, if the person accepts that."""
+        try:
+            return self._read_term(term, text)
+        except ValidationError:
+            if not (found := WITH_REMARK.fullmatch(text)):
+                raise
+        message = _("“%(name)s” is read without what is in its brackets.") % {"name": shortened(text, 40)}
+        self._plan.cautions.append(self._table.problem(row, name, message))
+        return self._read_term(term, found[1].strip())
 
     def _cell(self, row: Row, name: str, read: Callable[[str], Any], text: str | None = None) -> Any:
         try:
@@ -190,6 +220,10 @@ class RuleReader:
 
     def _refuse(self, row: Row, name: str, message: str) -> None:
         self._problems.append(self._table.problem(row, name, message))
+
+
+def _has_figures(values: dict[str, Any]) -> bool:
+    return any(value not in (None, "") for value in values.values())
 
 
 def _date(text: str) -> date | None:

@@ -19,6 +19,9 @@ _CONSEQUENCES = {
     Consequence.APPROVAL: "审批 需审批 特批 需特批 超标审批 另行审批 needsapproval",
     Consequence.FORBIDDEN: "不允许 不可预订 禁止预订 notallowed",
 }
+_NO_LIMIT = re.compile("实报实销|[据按]实(?:报销)?|不限额?|无上限|不设上限|nolimit|unlimited|actuals?(?:costs?)?")
+# Between classes, as in 高铁/动车一等座、软卧.
+_BETWEEN_CLASSES = re.compile("(?<!高铁)(?<!动车)[、,，/或](?!以下)")
 _COUNT = re.compile(r"(?:提前|≥|>=)?(\d{1,5}(?:[.,]\d{1,2})?)(?:个?小时|天|日|h|hours?|days?)?(?:及?以上)?")
 
 
@@ -34,6 +37,9 @@ class Terms:
         """Raises ValidationError."""
         if is_nothing(text):
             return "" if self._labels[term] else None
+        if _NO_LIMIT.fullmatch(folded(text)):
+            message = _("“%(value)s” sets no limit, and a standard needs one. Write the highest that you would allow.")
+            raise refusal(message, text)
         if self._labels[term]:
             return self._codes[term].get(folded(text)) or self._choice(term, text)
         value = _count(text, whole=term == "advance_days") if term.endswith(("days", "hours")) else read_amount(text)
@@ -53,10 +59,7 @@ class Terms:
         named: Callable[[str], str | None] = _consequence_named
         parts = [text]
         if not term.endswith("breach"):
-            named, parts = (
-                train_class_named if term == "train_class" else cabin_named,
-                re.split("[、,，/或](?!以下)", text),
-            )
+            named, parts = train_class_named if term == "train_class" else cabin_named, _BETWEEN_CLASSES.split(text)
         codes, found = list(self._labels[term]), [str(named(part)) for part in parts]
         if not set(found) <= set(codes):
             choices = ", ".join(self._labels[term].values())
