@@ -101,3 +101,13 @@ class RoutedMessage(models.Model):
 
     def __str__(self) -> str:
         return self.run.text
+
+    @property
+    def taken_as(self) -> list[str]:
+        labels = dict(intent_choices())
+        return [str(labels.get(intent, intent)) for intent in self.intents]
+
+    @property
+    def suggestion(self) -> str:
+        """None after a thumbs down, where one click would teach the very mistake."""
+        return "" if self.intents and self.run.rating == Run.Rating.DOWN else self.guess

@@ -64,6 +64,13 @@ def try_sentence(text: str) -> Trial:
     return Trial(reading, router.route(text, today=today), rule, rule_ms, guess, guess_ms, nearest)
 
 
+def rule_against(example: Example) -> IntentRule | None:
+    """The rule that gives its sentence another intent, before any example is asked."""
+    router, today = replace(Router.current(), embedder=None, classifier=None), timezone.localdate()
+    taken_as = router.route(example.text, today=today).intents
+    return router.by_rule(router.read(example.text, today)) if taken_as and taken_as != [example.intent] else None
+
+
 def nearest_examples(embedder: Embedder, text: str) -> list[Example]:
     try:
         similarity = 1 - CosineDistance("embedding", embedder.embed([text])[0])

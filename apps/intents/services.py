@@ -25,8 +25,7 @@ def routing_record(run: Run, understood: Understanding) -> None:
 
 
 @transaction.atomic
-def example_teach(*, message_id: int, text: str, intent: str, teacher: User) -> None:
-    """Make an example of a message, or of what staff have cut it down to, and take it off the queue."""
+def example_teach(*, text: str, intent: str, teacher: User) -> Example:
     text = " ".join(text.split())
     if not 0 < len(text) <= LONGEST_EXAMPLE or not is_storable(text):
         raise InvalidInput({"text": _("An example has 1 to %(limit)d characters.") % {"limit": LONGEST_EXAMPLE}})
@@ -34,7 +33,7 @@ def example_teach(*, message_id: int, text: str, intent: str, teacher: User) -> 
         raise InvalidInput({"intent": _("Choose from the options shown.")})
     example, _created = Example.objects.update_or_create(text=text, defaults={"intent": intent})
     audit("example.taught", example, actor=teacher, intent=intent)
-    message_review(message_id=message_id)
+    return example
 
 
 def message_review(*, message_id: int) -> None:

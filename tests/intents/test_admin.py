@@ -92,3 +92,12 @@ def test_misses_and_thumbs_down_queue_up_and_one_click_teaches(staff, employee, 
     assert chat.say("zzyzx qoph").of_type("routing")[0]["intents"] == ["booking_query"]
     client.force_login(people["manager"])
     assert {client.get(TRY).status_code, client.post(QUEUE, teach).status_code} == {403}
+
+
+def test_teaching_says_when_the_example_will_not_be_enough(staff):
+    def taught(text):
+        return staff.post(TRY, {"text": text, "intent": "general_info"}, follow=True).text
+
+    assert "“<a href=" in taught("明天北京天气怎么样").partition("规则优先")[2][:20]
+    assert "向量模型启用后" in taught("蓝鲸项目")
+    assert Example.objects.get(text="蓝鲸项目").intent == "general_info"

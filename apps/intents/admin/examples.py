@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
@@ -11,6 +12,8 @@ from apps.core.admin_bases import ConfigurationAdmin
 from apps.core.menu import MenuEntry, Section
 from apps.core.redaction import redact
 from apps.core.tables.admin import ImportExport
+from apps.intents.admin.teaching import require_teacher, teach
+from apps.intents.catalogue import meaning_choices
 from apps.intents.models import LONGEST_EXAMPLE, Example
 from apps.intents.selectors import try_sentence
 from apps.intents.tables import EXAMPLE_TABLE
@@ -48,6 +51,10 @@ class ExampleAdmin(ImportExport, ConfigurationAdmin):
     def try_view(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
+        if request.method == "POST":
+            require_teacher(request)
+            teach(request)
+            return redirect(request.get_full_path())
         text = redact(request.GET.get("text", "").strip()[:LONGEST_EXAMPLE])
         trial, current = try_sentence(text) if text else None, embedder.ready()
         context = {
@@ -56,6 +63,7 @@ class ExampleAdmin(ImportExport, ConfigurationAdmin):
             "title": _("Try a sentence"),
             "text": text,
             "longest": LONGEST_EXAMPLE,
+            "intents": meaning_choices(),
             "trial": trial,
             "abstention": trial and ABSTENTIONS.get(trial.routing.why_not),
             "model": model_verdict(text, trial.routing) if trial else None,

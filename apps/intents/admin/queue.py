@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -9,14 +9,13 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
-from apps.accounts.authentication import signed_in
 from apps.core.admin_bases import RecordAdmin
-from apps.core.errors import InvalidInput
 from apps.core.menu import MenuEntry, Section, Waiting
+from apps.intents.admin.teaching import require_teacher, teach
 from apps.intents.catalogue import meaning_choices
 from apps.intents.models import LONGEST_EXAMPLE, RoutedMessage
 from apps.intents.selectors import SHARE_DAYS, layer_shares, teaching_queue
-from apps.intents.services import example_teach, message_review
+from apps.intents.services import message_review
 
 PAGE_SIZE = 30
 
@@ -53,17 +52,7 @@ class RoutedMessageAdmin(RecordAdmin):
         return TemplateResponse(request, "intents/queue.html", context)
 
     def review(self, request: HttpRequest) -> None:
-        user, sent = signed_in(request), request.POST
-        if not user.has_perms(["intents.add_example", "intents.change_example"]):
-            raise PermissionDenied
-        message = self.get_object(request, sent.get("message", ""))
-        try:
-            if message and sent.get("action") == "teach":
-                example_teach(
-                    message_id=message.pk, text=sent.get("text", ""), intent=sent.get("intent", ""), teacher=user
-                )
-                messages.success(request, _("It is an example now, and holds within seconds."))
-            elif message:
-                message_review(message_id=message.pk)
-        except InvalidInput as refusal:
-            messages.error(request, str(refusal))
+        require_teacher(request)
+        message = self.get_object(request, request.POST.get("message", ""))
+        if message and (request.POST.get("action") != "teach" or teach(request)):
+            message_review(message_id=message.pk)

@@ -3,7 +3,9 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db import models
 from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminTextareaWidget
 
 from apps.core.admin_bases import ConfigurationAdmin
 from apps.core.menu import MenuEntry, Section
@@ -40,6 +42,7 @@ class IntentRuleAdmin(ImportExport, ConfigurationAdmin):
     form = RuleForm
     preview_template = "intents/rules_preview.html"
     change_form_template = "intents/rule_form.html"
+    formfield_overrides = {models.TextField: {"widget": UnfoldAdminTextareaWidget({"rows": 4, "spellcheck": "false"})}}
     list_display = ["name", "position", "intent", "is_active"]
     list_filter = ["intent", "is_active"]
     search_fields = ["name", "pattern"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from .days import LAST_DAY, CalendarDay, Day, DayOfMonth, FromToday, Later, Offset, Period, Weekday
 from .holidays import FIXED_HOLIDAYS, LUNAR_HOLIDAY
@@ -197,8 +198,6 @@ _READERS_EN: list[tuple[str, Reader]] = [
     (words(f"(?:in|early|mid|late)[ -]{_MONTH_EN}(?!\\.? ?[0-9])"), _named_month),
     (words("(?:last|this|next|the) weekend"), lambda _: Period()),
 ]
-_PATTERNS = [(re.compile(pattern), reader) for pattern, reader in _READERS]
-_PATTERNS_EN = [(re.compile(pattern), reader) for pattern, reader in _READERS_EN]
 _ENGLISH = re.compile("[a-z]{2}")
 
 _HOLIDAY = re.compile(f"(?:{_YEAR}的?)?(?P<name>{'|'.join(FIXED_HOLIDAYS.values())})")
@@ -231,7 +230,7 @@ _TIME_SUFFIX = re.compile(f"(?:t[0-9:]{{5,8}}| night(?![a-z])|(?: ?(?:{TIME_OF_D
 
 def find_day_phrases(text: str) -> list[DayPhrase]:
     """In order and without overlaps; of two that start together, the longer. A phrase includes its time of day."""
-    patterns = _PATTERNS + _PATTERNS_EN if _ENGLISH.search(text) else _PATTERNS
+    patterns = _patterns(with_english=bool(_ENGLISH.search(text)))
     found = [_phrase(match, reader) for pattern, reader in patterns for match in pattern.finditer(text)]
     found += [_holiday(text, match) for match in _HOLIDAY.finditer(text)]
     found += [offset for phrase in found if (offset := _offset(text, phrase))]
@@ -242,6 +241,12 @@ def find_day_phrases(text: str) -> list[DayPhrase]:
             time = _TIME_SUFFIX.match(text, phrase.end)
             phrases.append(replace(phrase, end=time.end()) if time else phrase)
     return phrases
+
+
+@cache
+def _patterns(*, with_english: bool) -> list[tuple[re.Pattern[str], Reader]]:
+    """Compiled at first use, since most processes never read a date."""
+    return [(re.compile(pattern), reader) for pattern, reader in _READERS + (_READERS_EN if with_english else [])]
 
 
 def _phrase(match: re.Match[str], reader: Reader) -> DayPhrase:
