@@ -61,12 +61,10 @@ def people_invite(*, people: Iterable[User], actor: User) -> dict[User, str]:
 @transaction.atomic
 def password_reset_ask(*, name: str, address: str | None) -> None:
     """Says nothing of whether the username or email address is anyone's."""
-    if RESETS_FROM_AN_ADDRESS.is_used_up(address):
+    if not RESETS_FROM_AN_ADDRESS.admits(address):
         raise TooMany(_("Too many links were asked for from here. Try again in an hour."))
-    RESETS_FROM_AN_ADDRESS.count(address)
     for user in User.objects.filter(Q(username=name) | Q(email__iexact=name), is_active=True)[:5]:
-        if can_be_mailed(user) and not RESETS_FOR_A_PERSON.is_used_up(user.pk):
-            RESETS_FOR_A_PERSON.count(user.pk)
+        if can_be_mailed(user) and RESETS_FOR_A_PERSON.admits(user.pk):
             audit("user.password_reset_asked", user, actor=None)
             publish(RESET_ASKED, user_id=user.pk)
 

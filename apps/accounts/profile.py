@@ -92,9 +92,8 @@ def numbers_reveal(*, user: User, actor: User, reason: str = "") -> Numbers:
         raise NotAllowed
     if actor != user and not reason.strip():
         raise InvalidInput({"reason": _("Say why you need to see them.")})
-    if REVEALS.is_used_up(actor.pk):
+    if not REVEALS.admits(actor.pk):
         raise TooMany(_("Numbers can be revealed %(limit)s times an hour. Try again later.") % {"limit": REVEALS.limit})
-    REVEALS.count(actor.pk)
     audit("user.numbers_revealed", user, actor=actor, reason=reason)
     return Numbers(user.phone, list(user.documents.all()), BankAccount.objects.filter(user=user).first())
 

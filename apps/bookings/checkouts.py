@@ -74,9 +74,8 @@ def checkout_renew(*, user: User, checkout_id: int) -> Checkout:
 
 def checkout_open(*, user: User, order: Order, wanted: Sequence[Wanted], changes: Sequence[str] = ()) -> Checkout:
     """This may ask suppliers for details, so no transaction may be open unless every offer is the desk's."""
-    if OPENED.is_used_up(user.pk):
+    if not OPENED.admits(user.pk):
         raise TooMany(_("You can prepare %(limit)d bookings a minute. Wait a moment.") % vars(OPENED))
-    OPENED.count(user.pk)
     if order.status not in Order.LIVE:
         require_approved(order)
     details = {offer: _in_detail(user, offer) for offer in dict.fromkeys(each.offer for each in wanted)}

@@ -73,9 +73,8 @@ def _checked(text: str) -> str:
 
 def _count_against_rate(user: User) -> None:
     rate = Rate("messages", limit=settings.GOGO_MESSAGES_A_MINUTE, seconds=60)
-    if rate.is_used_up(user.pk):
+    if not rate.admits(user.pk):
         raise TooMany(_("You can send %(limit)d messages a minute. Wait a moment and send it again.") % vars(rate))
-    rate.count(user.pk)
 
 
 def _language_of(text: str) -> str | None:

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -15,13 +16,17 @@ class Rate:
     def is_used_up(self, who: object) -> bool:
         return bool(cache.get(self._key(who), 0) >= self.limit)
 
-    def count(self, who: object) -> None:
+    def count(self, who: object) -> int:
+        """How many there have been, with this one."""
         key = self._key(who)
-        if not cache.add(key, 1, self.seconds):
-            try:
-                cache.incr(key)
-            except ValueError:  # The window closed between the two calls.
-                cache.add(key, 1, self.seconds)
+        while not cache.add(key, 1, self.seconds):
+            with suppress(ValueError):  # The window closed between the two calls.
+                return cache.incr(key)
+        return 1
+
+    def admits(self, who: object) -> bool:
+        """Counts and judges in one step, so that requests which come together cannot all pass."""
+        return self.count(who) <= self.limit
 
     def forget(self, who: object) -> None:
         cache.delete(self._key(who))

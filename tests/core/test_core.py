@@ -1,4 +1,5 @@
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -11,6 +12,7 @@ from apps.core.audit import audit
 from apps.core.logs import JsonFormatter, TextFormatter
 from apps.core.models import AuditEntry, OutboxMessage
 from apps.core.money import format_money
+from apps.core.rates import Rate
 from apps.core.redaction import MASK, redact
 from apps.core.tasks import deliver_outbox
 from apps.intents.models import IntentRule
@@ -43,6 +45,13 @@ from apps.places.models import City
 @pytest.mark.parametrize("around", ["{}", "号码{}谢谢", "it is {}, thanks", "Tel.{}"])
 def test_personal_numbers_are_masked(secret, around):
     assert redact(around.format(secret)) == around.format(MASK)
+
+
+def test_requests_that_come_together_cannot_pass_a_rate(company):
+    with ThreadPoolExecutor(8) as threads:
+        admitted = threads.map(Rate("test", limit=3, seconds=60).admits, ["someone"] * 24)
+
+    assert sum(admitted) == 3
 
 
 def test_a_number_of_no_known_shape_is_masked_by_its_label():
