@@ -42,3 +42,8 @@ class AuditedAdmin(ModelAdmin):
 
 class ConfigurationAdmin(SimpleHistoryAdmin, AuditedAdmin):
     """For a model with `history`: its earlier versions can be seen and restored."""
+
+    def set_history_delta_changes(self, request: HttpRequest, historical_records: Any, **options: Any) -> None:
+        super().set_history_delta_changes(request, historical_records, **options)
+        for record in historical_records:  # The theme would print "None".
+            record.history_change_reason = record.history_change_reason or ""
