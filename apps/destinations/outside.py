@@ -48,6 +48,9 @@ class Service:
         try:
             reply = self._fetch(params, headers)
             answer = read(reply)
+        except NoAnswer:
+            breaker.succeeded()
+            raise
         except (Outage, httpx2.HTTPError, ValueError, LookupError, TypeError) as error:
             # An HTTP library's message may quote the address, and the key in it.
             cause = error if isinstance(error, Outage) else type(error).__name__
