@@ -27,10 +27,11 @@ class DocumentAdmin(ConfigurationAdmin):
         MenuEntry(Section.POLICY, 55, _("Try a search"), "manage_search", view="try"),
     ]
     form = DocumentForm
-    list_display = ["title", "base", "progress", "updated_at"]
+    list_display = ["title", "base", "progress", "translation_of", "updated_at"]
+    list_select_related = ["translation_of"]
     list_filter = ["base", "status"]
     search_fields = ["title"]
-    actions = ["withdraw"]
+    actions = ["withdraw", "restore"]
     view_on_site = False
 
     class Media:
@@ -66,11 +67,19 @@ class DocumentAdmin(ConfigurationAdmin):
 
     @admin.action(description=_("Withdraw the selected documents"), permissions=["change"])
     def withdraw(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
-        for document in queryset.filter(is_withdrawn=False):
-            document.is_withdrawn = True
-            document_save(document)
-            self.log_change(request, document, [{"changed": {"fields": ["is_withdrawn"]}}])
+        self._set_withdrawn(request, queryset, is_withdrawn=True)
         self.message_user(request, _("They are withdrawn, and no answer cites them any more."))
+
+    @admin.action(description=_("Put the selected documents back"), permissions=["change"])
+    def restore(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
+        self._set_withdrawn(request, queryset, is_withdrawn=False)
+        self.message_user(request, _("They will be searchable again within seconds."))
+
+    def _set_withdrawn(self, request: HttpRequest, documents: QuerySet[Document], *, is_withdrawn: bool) -> None:
+        for document in documents.exclude(is_withdrawn=is_withdrawn):
+            document.is_withdrawn = is_withdrawn
+            document_save(document)
+            self.log_change(request, document, [{"changed": {"fields": ["withdrawn"]}}])
 
     @admin.display(description=_("status"), ordering="status")
     def progress(self, document: Document) -> str:

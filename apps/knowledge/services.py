@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from apps.knowledge.models import STEP, Document, Fragment, Passage
 from apps.knowledge.reading import read_file
 from apps.knowledge.reading.blocks import Content, Problem, Unreadable
+from apps.knowledge.reading.numbering import is_numbered
 from apps.knowledge.splitting import Cut, split
 from apps.knowledge.terms import terms_of
 
@@ -101,11 +102,14 @@ def _headings(document: Document, cut: Cut) -> list[str]:
 
 def _passages(document: Document, cuts: list[Cut]) -> list[Passage]:
     terms = terms_of(["\n".join([document.title, *_headings(document, cut), cut.text]) for cut in cuts])
+    outermost = {tuple(cut.headings[:1]) for cut in cuts}
+    # A heading over everything else is the file's own title, and a citation has ours.
+    has_title = len(outermost) == 1 and any(cut.headings[1:] for cut in cuts) and not is_numbered(cuts[0].headings[0])
     return [
         Passage(
             document=document,
             base=document.base,
-            section=STEP.join(_headings(document, cut)),
+            section=STEP.join(cut.headings[1:] if has_title else _headings(document, cut)),
             clause=cut.clause,
             page=cut.blocks[0].page,
             parts=[block.text or block.rows for block in cut.blocks],

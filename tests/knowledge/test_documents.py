@@ -73,6 +73,11 @@ def test_a_replaced_or_withdrawn_document_stops_being_cited_at_once(staff, peopl
     staff.force_login(people["employee"])
     assert {staff.get(f"/documents/{document.pk}/{end}").status_code for end in ("", "file/")} == {404}
 
+    staff.force_login(people["policy"])
+    staff.post(ADMIN, {"action": "restore", "_selected_action": document.pk})
+    tasks.read_documents()
+    assert len(search("洗衣费")) == 1
+
 
 def test_an_earlier_version_can_be_restored(staff, people):
     document = written("洗衣费不予报销。")
@@ -134,6 +139,12 @@ def test_the_form_refuses_what_it_can_tell_at_once(staff):
     for message, fields in cases.items():
         assert message in save(staff, **fields).text
     assert Document.objects.count() == 1
+
+
+def test_a_citation_does_not_repeat_the_title_that_the_file_gives_itself(company):
+    written("# 某公司差旅管理办法\n\n## 住宿\n\n洗衣费不予报销。\n\n## 交通\n\n可以打车。", title="办法")
+
+    assert str(search("洗衣费")[0]) == "办法 · 住宿"
 
 
 def test_a_documents_text_stays_text(staff):

@@ -7,7 +7,6 @@ from apps.core.tables.sheets import BadTable
 from apps.knowledge.reading.blocks import LARGEST_FILE, MOST_CHARACTERS, Content, Problem, Unreadable
 from apps.knowledge.reading.markdown import read_markdown
 from apps.knowledge.reading.pdf import read_pdf
-from apps.knowledge.reading.word import check_word_archive, read_word
 
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 # No encoding takes more than four bytes for a character.
@@ -21,6 +20,9 @@ def reader_for(data: bytes) -> Callable[[bytes], Content]:
     if b"%PDF-" in data[:1024]:
         return read_pdf
     if data.startswith(b"PK\x03\x04"):
+        # python-docx would slow the start of every process.
+        from apps.knowledge.reading.word import check_word_archive, read_word
+
         check_word_archive(data)
         return read_word
     if data.startswith((_OLD_OFFICE, b"{\\rtf")):
