@@ -2,8 +2,6 @@
 
 from contextlib import suppress
 from datetime import date, datetime, time
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from django.apps import apps
@@ -11,7 +9,6 @@ from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
@@ -19,7 +16,6 @@ from unfold.contrib.filters.admin import DropdownFilter, RangeDateFilter, TextFi
 from unfold.contrib.filters.forms import RangeDateForm
 
 from apps.core.admin_bases import RecordAdmin
-from apps.core.audit_wording import VERBS, action_in_words
 from apps.core.menu import MenuEntry, Section
 from apps.core.models import AuditEntry
 from apps.core.text import shortened
@@ -67,11 +63,7 @@ class ActionFilter(TextFilter):
     parameter_name = "did"
 
     def queryset(self, request: HttpRequest, entries: Entries) -> Entries:
-        """By a part of its code, or of its name on the page."""
-        if not (words := (self.value() or "").strip().casefold()):
-            return entries
-        named = (Q(action__endswith=f".{verb}") for verb, label in VERBS.items() if words in label.casefold())
-        return entries.filter(reduce(or_, named, Q(action__icontains=words)))
+        return entries.filter(action__icontains=self.value().strip()) if self.value() else entries
 
 
 class KindFilter(DropdownFilter):
@@ -91,8 +83,7 @@ class KindFilter(DropdownFilter):
 @admin.register(AuditEntry)
 class AuditEntryAdmin(RecordAdmin):
     menu = [MenuEntry(Section.SYSTEM, 90, _("Audit log"), "history")]
-    list_display = ["at", "actor", "done", "record", "details"]
-    fields = ["at", "actor", "done", "code", "record", "data"]
+    list_display = ["at", "actor", "action", "record", "details"]
     list_select_related = ["actor"]
     list_filter = [("at", DaysFilter), ActorFilter, ActionFilter, KindFilter]
     list_filter_submit = True
@@ -100,25 +91,15 @@ class AuditEntryAdmin(RecordAdmin):
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
 
-    @admin.display(description=_("action"))
-    def done(self, entry: AuditEntry) -> str:
-        return action_in_words(entry)
-
-    @admin.display(description=_("code"))
-    def code(self, entry: AuditEntry) -> str:
-        return format_html("<code>{}</code>", entry.action)
-
     @admin.display(description=_("record"))
     def record(self, entry: AuditEntry) -> str:
         """A link to everything that has been done to it."""
         kind = entry.subject_type
         with suppress(LookupError):
             kind = str(apps.get_model(kind)._meta.verbose_name)
-        query = {"kind": entry.subject_type, "subject_id": entry.subject_id}
-        link = reverse("admin:core_auditentry_changelist", query=query)
-        return format_html('<a href="{}">{} {}</a>', link, kind, entry.subject_id)
+        link = '<a href="?kind={0}&amp;subject_id={1}">{2} {1}</a>'
+        return format_html(link, entry.subject_type, entry.subject_id, kind)
 
     @admin.display(description=_("details"))
     def details(self, entry: AuditEntry) -> str:
-        facts = " · ".join(f"{name}: {value}" for name, value in entry.data.items() if value)
-        return format_html("<code>{}</code>", shortened(facts, 120))
+        return shortened(" · ".join(f"{name}: {value}" for name, value in entry.data.items() if value), 120)
