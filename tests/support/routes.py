@@ -72,7 +72,7 @@ def whole_trip(employee, manager, people, upload):
     chat.act(chat.confirmation(), "confirm")
     chat.say("a sentence for the queue")
     [invoice] = upload(employee, HOTEL.pdf())
-    claim = submitted(employee, line_for(invoice, description="会议"), purpose="会议")
+    claim = submitted(employee, line_for(invoice, description="会议"), explanation="会议用房")
     assistant = User.objects.create(username="assistant")
     document = written("第一条 住宿费凭发票报销。")
     document.file.save("policy.txt", ContentFile(document.body.encode()))
