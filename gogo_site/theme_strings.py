@@ -22,10 +22,6 @@ STRINGS = [
     _("No results found"),
     _("No results matching your query"),
     _("Null characters are not allowed."),
-    _(
-        "Raw passwords are not stored, so there is no way to see this user’s password, but you can change the password "
-        'using <a href="{}" class="text-primary-600 dark:text-primary-500">this form</a>.'
-    ),
     _("Recent searches"),
     _("Reset filters"),
     _("Return to site"),
@@ -42,6 +38,4 @@ STRINGS = [
     _("Toggle password visibility"),
     _("True"),
     _("Type to search"),
-    _("Welcome back to"),
-    _("You have been successfully logged out from the administration"),
 ]

@@ -1,9 +1,22 @@
 from datetime import date
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from apps.accounts.models import Delegation
+from apps.accounts.models import Delegation, LegalEntity, User
+
+HAS_NO_PASSWORD = Q(password="") | Q(password__startswith=UNUSABLE_PASSWORD_PREFIX)
+
+
+def people_with_role(role: str) -> QuerySet[User]:
+    return User.objects.filter(roles__contains=[role], is_active=True)
+
+
+def only_entity() -> LegalEntity | None:
+    """In a company that has just one, everyone belongs to it."""
+    entities = list(LegalEntity.objects.all()[:2])
+    return entities[0] if len(entities) == 1 else None
 
 
 def delegations_in_force(scope: Delegation.Scope, day: date | None = None) -> QuerySet[Delegation]:

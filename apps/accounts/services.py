@@ -26,7 +26,7 @@ def role_grant(*, user_id: int, role: Role) -> None:
     if role not in user.roles:
         user.roles.append(role)
         user.save(update_fields=["roles"])
-        audit("user.role_granted", user, actor=None, role=role)
+        audit("user.roles_changed", user, actor=None, roles=user.roles)
 
 
 def person_left(*, user: User, actor: User | None) -> None:

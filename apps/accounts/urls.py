@@ -22,6 +22,7 @@ pages = [
     path("password/", signing_in.ChangePasswordView.as_view(), name="password_change"),
     path("password/forgotten/", signing_in.password_forgotten, name="password_forgotten"),
     path("password/<uidb64>/<token>/", signing_in.SetPasswordView.as_view(), name="password_set"),
-    # The admin's own page would neither limit guesses nor revoke tokens.
+    # The admin's own pages would neither say why a guess is refused, nor offer a reset, nor revoke tokens.
+    path("admin/login/", signing_in.sign_in_to_admin),
     path("admin/password_change/", RedirectView.as_view(pattern_name="password_change")),
 ]

@@ -6,7 +6,7 @@ from itertools import chain
 
 from apps.accounts.models import Delegation, Department, User
 from apps.accounts.roles import Role
-from apps.accounts.selectors import delegations_in_force
+from apps.accounts.selectors import delegations_in_force, people_with_role
 from apps.approvals.models import Flow, FlowStep, StepRule
 from apps.approvals.subjects import Case
 
@@ -45,8 +45,10 @@ class Chart:
     def above(self, person: User | None, *, rather_not: Collection[User] = ()) -> list[User]:
         """Who steps in: the nearest manager, else the nearest department head, else the administrators."""
         line = chain(_managers(person or self.requester), self._heads())
-        nearest = [each for each in line if self.can_decide(each) and each != person]
-        administrators = [each for each in _with_role(Role.ADMINISTRATOR) if self.can_decide(each) and each != person]
+        nearest, administrators = (
+            [each for each in group if self.can_decide(each) and each != person]
+            for group in (line, people_with_role(Role.ADMINISTRATOR))
+        )
         # A step that has lost its approver should still get a second pair of eyes, if the company has one.
         fresh = [[each for each in group if each not in rather_not] for group in (nearest, administrators)]
         return fresh[0][:1] or fresh[1] or nearest[:1] or administrators
@@ -70,7 +72,7 @@ class Chart:
                 # A head's own request goes to the head of the department above.
                 return [head for head in self._heads() if head != self.requester][:1]
             case StepRule.Who.ROLE:
-                return [person for person in _with_role(rule.role) if self.can_decide(person)]
+                return [person for person in people_with_role(rule.role) if self.can_decide(person)]
         return list(User.objects.filter(id__in=rule.people))
 
     def _heads(self) -> Iterator[User]:
@@ -137,7 +139,3 @@ def _departments(department: Department | None) -> Iterator[Department]:
         seen.append(department)
         yield department
         department = department.parent
-
-
-def _with_role(role: str) -> list[User]:
-    return list(User.objects.filter(roles__contains=[role], is_active=True))

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.accounts.roles import Role
+from apps.accounts.selectors import people_with_role
 from apps.core.audit import audit
 from apps.core.links import public_url
 from apps.core.redaction import redact
@@ -102,7 +103,7 @@ def _record(delivery: Delivery, channel: Channel, error: str) -> None:
 def _tell_administrators(channel: Channel, error: str) -> None:
     if not cache.add(f"told-of-failure:{channel.code}", True, 24 * 3600):
         return
-    for administrator in User.objects.filter(roles__contains=[Role.ADMINISTRATOR], is_active=True):
+    for administrator in people_with_role(Role.ADMINISTRATOR):
         notice_create(
             user=administrator,
             title=lambda: _("Notices are failing to go out by %(channel)s") % {"channel": channel.label},

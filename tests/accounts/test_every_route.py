@@ -37,8 +37,8 @@ TABLE = [
     ("{trips,plans,bookings,checkouts,claims,notices,conversations,preferences/notes}/*/…", OWNER),
     ("api/v1/{orders,delegations,plans,bookings,checkouts,invoices,claims,notices}/*/…", OWNER),
     ("api/v1/{conversations,cards,runs,profile/documents}/*/…", OWNER),
-    ("admin/{login,password_change}/", ANYONE),
-    ("admin/{,logout/,jsi18n/,search/,password_change/done/}", STAFF),
+    ("admin/password_change/", ANYONE),
+    ("admin/{,login/,logout/,jsi18n/,search/,password_change/done/}", STAFF),
     # Records change only through services.
     ("admin/{orders/order,approvals/approval,bookings/booking,expenses/claim,core/auditentry}/{add,*/delete}/", NOBODY),
     ("admin/approvals/approval/…", APPROVER | ADMIN),

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from apps.accounts.models import Department, User
+from apps.accounts.models import Department, Grade, User
 from apps.core.models import AuditEntry
 from tests.support.api import day
 
@@ -50,7 +50,8 @@ def test_people_are_added_with_their_zeros_and_managers_in_any_order(load):
         "P5",
     )
     assert (first.manager.manager.department.code, first.manager.manager.manager.username) == ("SALES", "admin")
-    assert (first.has_password, first.roles) == (False, [])
+    assert (first.has_password, first.roles, first.entity) == (False, [], User.objects.get(username="admin").entity)
+    assert Grade.objects.get(code="M1").rank == 1
     assert AuditEntry.objects.filter(action="user.added").count() == 3
     assert "0 added, 0 changed, 3 unchanged" in load(STAFF)
 

@@ -1,26 +1,44 @@
+from apps.accounts.models import User
 from apps.approvals.models import Flow
+from apps.suppliers.models import SupplierChoice
 
 
-def tiles(client, user):
+def first_page(client, user):
     client.force_login(user)
-    return {str(tile["title"]): tile["count"] for tile in client.get("/admin/").context["waiting"]}
+    return client.get("/admin/")
 
 
 def test_each_role_sees_only_its_own_work(client, people, employee):
-    employee.chat().say("蓝鲸计划")
+    def tiles(username):
+        return {str(tile["title"]): tile["count"] for tile in first_page(client, people[username]).context["waiting"]}
 
-    assert tiles(client, people["policy"])["待标注的句子"] == 1
-    assert "待标注的句子" not in tiles(client, people["finance"])
+    employee.chat().say("蓝鲸计划")
+    number = employee.order()["number"]
+
+    assert (tiles("policy"), tiles("manager")) == ({"待标注的句子": 1}, {"待我审批": 1})
+    assert tiles("finance") == tiles("desk") == tiles("admin") == {}
+    assert number in first_page(client, people["manager"]).text
+    User.objects.filter(username="policy").update(is_active=False)
+    assert tiles("admin") == {"待标注的句子": 1}
 
 
 def test_only_an_administrator_sees_what_is_still_to_set_up(client, people, request):
     def still_to_do(username):
-        client.force_login(people[username])
-        return [step.title for step in client.get("/admin/").context["setup"] if not step.is_done]
+        context = first_page(client, people[username]).context
+        return [step.title for step in context["setup"] if not step.is_done], context["is_ready"]
 
-    assert (still_to_do("admin"), still_to_do("policy")) == (["连接模型"], [])
+    assert (still_to_do("admin"), still_to_do("policy")) == ((["连接模型"], True), ([], True))
+
     request.getfixturevalue("model")
-    client.force_login(people["admin"])
-    assert "完成公司的初始设置" not in client.get("/admin/").content.decode()
+    assert still_to_do("admin") == ([], True)
     Flow.objects.all().delete()
-    assert still_to_do("admin") == ["设定由谁审批"]
+    SupplierChoice.objects.all().delete()
+    assert still_to_do("admin") == (["选择供应商", "设定由谁审批"], False)
+
+
+def test_the_admin_has_no_sign_in_page_of_its_own(client, people):
+    asked = client.get("/admin/approvals/approval/", follow=True)
+    assert (asked.request["PATH_INFO"], asked.context["next"]) == ("/login/", "/admin/approvals/approval/")
+
+    client.force_login(people["employee"])
+    assert client.get("/admin/", follow=True).status_code == 403

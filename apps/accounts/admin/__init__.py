@@ -1,3 +1,3 @@
-from apps.accounts.admin import company, people
+from apps.accounts.admin import audit_log, company, people
 
-__all__ = ["company", "people"]
+__all__ = ["audit_log", "company", "people"]

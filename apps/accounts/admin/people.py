@@ -4,13 +4,15 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
 from unfold.decorators import action
-from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+from unfold.forms import AdminPasswordChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from apps.accounts import models
@@ -19,9 +21,11 @@ from apps.accounts.forms import SecretsForm
 from apps.accounts.passwords import people_invite
 from apps.accounts.profile import bank_account_changed, numbers_reveal
 from apps.accounts.roles import Role
+from apps.accounts.selectors import HAS_NO_PASSWORD, only_entity, people_with_role
 from apps.accounts.services import person_left
 from apps.accounts.tables.people import PeopleImporter
 from apps.core.admin_bases import AuditedAdmin
+from apps.core.audit import audit
 from apps.core.errors import Refusal
 from apps.core.links import public_url
 from apps.core.menu import MenuEntry, Section
@@ -30,8 +34,13 @@ from apps.core.text import storable
 
 admin.site.unregister(Group)
 
+IN_THE_COMPANY = (
+    _("In the company"),
+    {"fields": ["employee_number", "entity", "department", "grade", "manager", "home_city", "cost_centre"]},
+)
 
-class PersonForm(SecretsForm, UserChangeForm):
+
+class PersonForm(SecretsForm):
     roles = forms.MultipleChoiceField(
         label=_("Roles"),
         choices=Role.choices,
@@ -42,7 +51,7 @@ class PersonForm(SecretsForm, UserChangeForm):
 
     def clean(self) -> dict[str, Any]:
         values = super().clean()
-        administrators = models.User.objects.filter(roles__contains=[Role.ADMINISTRATOR], is_active=True)
+        administrators = people_with_role(Role.ADMINISTRATOR)
         stays = values.get("is_active") and Role.ADMINISTRATOR in values.get("roles", [])
         if not stays and list(administrators[:2]) == [self.instance]:
             self.add_error("roles", _("This is the only administrator. Make another one first."))
@@ -80,7 +89,18 @@ class PasswordFilter(admin.SimpleListFilter):
         return [("no", _("Not set yet"))]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[models.User]) -> QuerySet[models.User]:
-        return queryset.filter(Q(password="") | Q(password__startswith="!")) if self.value() else queryset
+        return queryset.filter(HAS_NO_PASSWORD) if self.value() else queryset
+
+
+class RoleFilter(admin.SimpleListFilter):
+    title = _("role")
+    parameter_name = "role"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[Any]:
+        return Role.choices
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[models.User]) -> QuerySet[models.User]:
+        return queryset.filter(roles__contains=[self.value()]) if self.value() else queryset
 
 
 class DocumentInline(TabularInline):
@@ -109,14 +129,16 @@ class UserAdmin(ImportExport, auth_admin.UserAdmin[Any], AuditedAdmin):
     table = PeopleImporter()
     actions = ["invite"]
     actions_detail = ["reveal"]
-    list_display = ["username", "name", "employee_number", "department", "grade", "manager", "is_active"]
+    list_display = ["username", "name", "employee_number", "department", "grade", "manager", "role_names", "is_active"]
+    readonly_fields = ["password_state"]
     list_select_related = ["department", "grade", "manager"]
-    list_filter = ["is_active", PasswordFilter, "grade", "department"]
+    list_filter = ["is_active", PasswordFilter, RoleFilter, "grade", "department"]
     search_fields = ["username", "name", "employee_number", "email"]
     autocomplete_fields = ["manager", "home_city", "department", "cost_centre"]
     filter_horizontal = []
     add_fieldsets = [
         (None, {"fields": ["username", "name", "email"]}),
+        IN_THE_COMPANY,
         (
             _("Password"),
             {
@@ -126,16 +148,28 @@ class UserAdmin(ImportExport, auth_admin.UserAdmin[Any], AuditedAdmin):
         ),
     ]
     fieldsets = [
-        (None, {"fields": ["username", "password", "name", "email", "phone", "language", "is_active", "roles"]}),
+        (None, {"fields": ["username", "password_state", "name", "email", "phone", "language", "is_active", "roles"]}),
+        IN_THE_COMPANY,
         (_("For booking"), {"fields": [("latin_surname", "latin_given_names")]}),
-        (
-            _("In the company"),
-            {"fields": ["employee_number", "entity", "department", "grade", "manager", "home_city", "cost_centre"]},
-        ),
     ]
+
+    @admin.display(description=_("roles"))
+    def role_names(self, person: models.User) -> str:
+        return ", ".join(str(Role(role).label) for role in person.roles)
+
+    @admin.display(description=_("password"))
+    def password_state(self, person: models.User) -> str:
+        link = reverse("admin:auth_user_password_change", args=[person.pk])
+        state = _("Set up") if person.has_password else _("Not set yet")
+        return format_html('{} · <a class="gogo-link" href="{}">{}</a>', state, link, _("Set a new password"))
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"entity": only_entity(), **super().get_changeform_initial_data(request)}
 
     def save_model(self, request: Any, obj: models.User, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
+        if "roles" in form.changed_data:
+            audit("user.roles_changed", obj, actor=request.user, roles=obj.roles)
         if "is_active" in form.changed_data and not obj.is_active:
             person_left(user=obj, actor=request.user)
 

@@ -1,5 +1,6 @@
 """What a table of people would change."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
@@ -12,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.models import CostCentre, Department, Grade, LegalEntity, User
 from apps.accounts.numbers import tidy_phone
+from apps.accounts.selectors import only_entity
 from apps.accounts.tables.linked import LinkedPlanner
 from apps.accounts.tables.references import Index, code_in, key, people_index, person_in
 from apps.core.tables.headings import folded
@@ -56,6 +58,7 @@ class PeoplePlanner(LinkedPlanner[User]):
             folded(each): code for code, name in settings.LANGUAGES for each in (code, name)
         }
         self._city = cache(city_find)
+        self._only_entity = only_entity()
 
     def match(self, row: Row) -> User:
         number, username = code_in(row["employee_number"]), row["username"]
@@ -92,6 +95,8 @@ class PeoplePlanner(LinkedPlanner[User]):
         for name in self._units.keys() & row.cells.keys():
             with self.cell(row, name):
                 setattr(record, name, self._unit(name, row[name]))
+        if record.pk is None and "entity" not in row.cells:
+            record.entity = self._only_entity
         if "home_city" in row.cells:
             self._set_city(row, record)
         with self.cell(row, "is_active"):
@@ -134,6 +139,8 @@ class PeoplePlanner(LinkedPlanner[User]):
             unit = model()
             for field in fields:
                 self.set_text(unit, field, text)
+            if model is Grade and (number := re.search("[0-9]{1,4}", text)):
+                unit.rank = int(number[0])  # As an import of standards ranks the grades that it adds.
             self._units[name].add(unit)
             self.plan.needed.append(unit)
         return unit

@@ -25,8 +25,10 @@ class FlowStepInline(StackedInline):
     form = FlowStepForm
     formset = FlowStepFormSet
     fields = [("position", "who"), ("role", "people"), "needs"]
-    extra = 0
     max_num = 10
+
+    def get_extra(self, request: HttpRequest, obj: Flow | None = None, **kwargs: Any) -> int:
+        return 0 if obj else 1
 
 
 @admin.register(Flow)
