@@ -7,8 +7,6 @@ from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
-from django_stubs_ext import StrOrPromise
 
 from apps.accounts.models import Delegation, User
 from apps.approvals.topics import DELEGATION_CHANGED
@@ -18,10 +16,6 @@ from apps.core.errors import InvalidInput, NotFound
 from apps.notifications.services import notify
 
 MOST_DELEGATIONS = 20
-SCOPES: dict[str, StrOrPromise] = {
-    Delegation.Scope.APPROVE: gettext_lazy("Approve requests"),
-    Delegation.Scope.FILE: gettext_lazy("File trips"),
-}
 
 
 def delegations_of(user: User) -> QuerySet[Delegation]:
@@ -53,7 +47,7 @@ def delegation_add(
     notify(
         user=delegate,
         title=lambda: _("%(name)s has made you their delegate") % {"name": user},
-        body=lambda: f"{SCOPES[scope]} · {starts_on} – {ends_on or ''}",
+        body=lambda: f"{delegation.get_scope_display()} · {delegation.days}",
         link=reverse("delegations"),
     )
     return delegation

@@ -8,9 +8,9 @@ from django.utils.translation import ngettext
 
 from apps.accounts.models import User
 from apps.approvals.history import how_it_came
-from apps.approvals.models import Approval, Assignment
+from apps.approvals.models import Approval, Assignment, Outcome
 from apps.approvals.subjects import Decision
-from apps.notifications.services import notify
+from apps.notifications.services import notices_settle, notify
 
 LISTED_IN_A_REMINDER = 10
 
@@ -21,7 +21,7 @@ def tell_approver(assignment: Assignment) -> None:
     notify(
         user=assignment.approver,
         title=lambda: _("%(kind)s of %(requester)s: please decide") % _about(approval),
-        body=lambda: _lines(approval.title, "" if is_usual else how_it_came(assignment), assignment.note),
+        body=lambda: _lines(str(approval), "" if is_usual else how_it_came(assignment), assignment.note),
         link=approval.inbox_url,
         to_group=True,
     )
@@ -37,10 +37,17 @@ def remind(approver: User, approvals: Sequence[Approval]) -> None:
             )
             % {"count": count}
         ),
-        body=_lines(*(f"{each.requester} · {each}" for each in approvals[:LISTED_IN_A_REMINDER])),
+        body=lambda: _lines(*(f"{each.requester} · {each}" for each in approvals[:LISTED_IN_A_REMINDER])),
         link=approvals[0].inbox_url if count == 1 else reverse("admin:approvals_approval_changelist"),
         to_group=True,
     )
+
+
+def quiet_those_done(approval: Approval) -> None:
+    """Someone for whom it no longer waits need not open the notice that asked them."""
+    asked = Assignment.objects.filter(step__approval=approval).values_list("approver", "status")
+    waiting = {person for person, status in asked if status == Outcome.PENDING}
+    notices_settle(user_ids={person for person, _status in asked} - waiting, link=approval.inbox_url)
 
 
 def tell_parties(approval: Approval, decision: Decision) -> None:

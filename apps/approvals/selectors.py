@@ -32,7 +32,7 @@ def approvals_matching(approvals: QuerySet[Approval], words: str) -> QuerySet[Ap
         approvals = Approval.objects.filter(among)
     for word in words.split()[:8]:
         named = Q(requester__name__icontains=word) | Q(requester__username__icontains=word)
-        approvals = approvals.filter(named | Q(title__icontains=word))
+        approvals = approvals.filter(named | Q(title__icontains=word) | Q(title_en__icontains=word))
     return approvals
 
 

@@ -6,13 +6,14 @@ from rest_framework import serializers
 from apps.accounts.models import Delegation
 from apps.accounts.person_field import PersonField
 from apps.approvals.models import Approval
-from apps.approvals.services import LONGEST_REASON
+from apps.approvals.reasons import LONGEST_REASON
 
 ASKING_FOR_A_NAME: dict[str, Any] = dict.fromkeys(["required", "null", "blank"], _("Give a colleague's name."))
 
 
 class ApprovalSerializer(serializers.ModelSerializer[Approval]):
     kind = serializers.CharField(source="subject_kind")
+    title = serializers.CharField(source="*")
     status = serializers.CharField(help_text="pending, approved, rejected, returned or withdrawn")
     requester = serializers.CharField(source="requester.username")
     flags = serializers.ListField(child=serializers.CharField())

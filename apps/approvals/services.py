@@ -3,23 +3,23 @@
 from typing import Literal
 
 from django.db import transaction
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.approvals import notices
 from apps.approvals.models import Approval, Assignment, Outcome, Step
+from apps.approvals.reasons import checked_reason
 from apps.approvals.routing import route_for
 from apps.approvals.seating import assign, step_begin, step_tend
 from apps.approvals.selectors import approvals_visible_to, open_assignments
-from apps.approvals.subjects import SUBJECTS, Decision
+from apps.approvals.subjects import SUBJECTS, Case, Decision
 from apps.approvals.topics import APPROVAL_MOVED
 from apps.core import outbox
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, NotFound, WrongState
-from apps.core.text import is_storable, shortened
+from apps.core.text import shortened
 
-LONGEST_REASON = 500
 Verdict = Literal["approved", "rejected", "returned"]
 # By the word on the button, or in the route.
 VERDICTS: dict[str, Verdict] = {"approve": "approved", "reject": "rejected", "return": "returned"}
@@ -35,7 +35,8 @@ def approval_open(*, kind: str, subject_id: int) -> Approval:
     approval = Approval.objects.create(
         subject_kind=kind,
         subject_id=subject_id,
-        title=shortened(case.title, 300),
+        title=_title_in("zh-hans", case),
+        title_en=_title_in("en", case),
         url=case.url,
         requester=case.requester,
         parties=case.party_ids,
@@ -61,7 +62,9 @@ def approval_decide(*, approval_id: int, approver: User, verdict: Verdict, reaso
     seats = list(theirs.values_list("seat", flat=True))
     if not seats:
         raise WrongState(_why_not_theirs(approval, approver))
-    decision = Decision(verdict, approver, _checked_reason(reason, required=verdict != "approved"))
+    decision = Decision(verdict, approver, checked_reason(reason))
+    if verdict != "approved" and not decision.reason:
+        raise InvalidInput({"reason": _("Say why, so that the requester knows what to change.")})
     theirs.update(status=verdict, reason=decision.reason, decided_at=timezone.now())
     audit(f"approval.{verdict}", approval, actor=approver, reason=decision.reason)
 
@@ -86,7 +89,7 @@ def approval_hand_over(*, approval_id: int, user: User, to: User, reason: str = 
     if given_up is None and not user.is_superuser:
         raise WrongState(_why_not_theirs(approval, user))
     _require_successor(step, to)
-    reason = _checked_reason(reason, required=False)
+    reason = checked_reason(reason)
     given_up = given_up or waiting.first()
     seat = given_up.seat if given_up else 1
     waiting.filter(seat=seat).update(status=Outcome.WITHDRAWN)
@@ -187,19 +190,15 @@ def _close(approval: Approval, outcome: Outcome) -> None:
     approval.save(update_fields=["status", "closed_at"])
     approval.steps.filter(status=Outcome.PENDING).update(status=Outcome.WITHDRAWN)
     open_assignments().filter(step__approval=approval).update(status=Outcome.WITHDRAWN)
+    notices.quiet_those_done(approval)
 
 
 def _announce_move(approval: Approval) -> None:
     if approval.status == Outcome.PENDING:
+        notices.quiet_those_done(approval)
         outbox.publish(APPROVAL_MOVED, kind=approval.subject_kind, subject_id=approval.subject_id)
 
 
-def _checked_reason(reason: str, *, required: bool) -> str:
-    reason = reason.replace("\r\n", "\n").strip()
-    if required and not reason:
-        raise InvalidInput({"reason": _("Say why, so that the requester knows what to change.")})
-    if len(reason) > LONGEST_REASON or not is_storable(reason):
-        raise InvalidInput(
-            {"reason": _("A reason is plain text of at most %(limit)d characters.") % {"limit": LONGEST_REASON}}
-        )
-    return reason
+def _title_in(language: str, case: Case) -> str:
+    with translation.override(language):
+        return shortened(str(case.title), 300)

@@ -16,7 +16,8 @@ Tone = Literal["", "good", "warning", "bad"]
 class Case:
     """What a flow is chosen by."""
 
-    title: str
+    # If it is lazy, it is kept in both languages.
+    title: StrOrPromise
     # Whom it is for. "The manager" in a flow is theirs.
     requester: User
     # Whoever else filed it or gains by it. Like the requester, they hear the outcome and have no say in it.

@@ -7,7 +7,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from apps.accounts.authentication import signed_in
-from apps.approvals.delegations import SCOPES, delegation_add, delegation_end, delegations_of
+from apps.accounts.models import Delegation
+from apps.approvals.delegations import delegation_add, delegation_end, delegations_of
 from apps.approvals.serializers import NewDelegationSerializer
 from apps.core.api import validated
 from apps.core.errors import InvalidInput, NotFound
@@ -31,8 +32,8 @@ def delegations(request: HttpRequest) -> HttpResponse:
             messages.success(request, _("%(name)s is now your delegate.") % {"name": made.delegate})
             return redirect("delegations")
     context = {
-        "delegations": [(each, SCOPES[each.scope]) for each in delegations_of(user)],
-        "scopes": SCOPES.items(),
+        "delegations": delegations_of(user),
+        "scopes": Delegation.Scope.choices,
         "shown": request.POST,
         "problems": problems,
     }

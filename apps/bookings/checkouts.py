@@ -23,9 +23,10 @@ from apps.core.errors import InvalidInput, TooMany, WrongState
 from apps.core.rates import Rate
 from apps.core.redaction import redact
 from apps.core.text import is_storable
-from apps.orders.changes import ItemRequest, order_ask_for_items
+from apps.orders.changes import order_ask_for_items
 from apps.orders.guards import order_lock
 from apps.orders.models import Order
+from apps.orders.revisions import ItemRequest
 from apps.orders.selectors import order_get
 from apps.planning.models import PlanOption
 from apps.suppliers.interface import Ability, NoAnswer, SupplierError

@@ -67,12 +67,15 @@ def _take_turn(channel: Channel) -> None:
     for delivery in _due(channel).select_related("user").order_by("due_at", "id")[:allowed]:
         if time.monotonic() > deadline:
             return
-        _record(delivery, channel, _attempt(delivery, channel))
+        if delivery.user.is_active:
+            _record(delivery, channel, _attempt(delivery, channel))
+        else:
+            delivery.delete()  # That they have left is no failure for an administrator to look into.
 
 
 def _attempt(delivery: Delivery, channel: Channel) -> str:
     """What went wrong, or nothing."""
-    if not (delivery.user.is_active and channel.reaches(delivery.user)):
+    if not channel.reaches(delivery.user):
         return _("This channel no longer reaches this person.")
     try:
         channel.send(Message(delivery.user, delivery.title, delivery.body, public_url(delivery.link)))

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from django.conf import settings
 from django.db import transaction
@@ -54,6 +54,11 @@ def notices_mark_read(*, user: User, notice_id: int | None = None) -> None:
     """One of them, or all."""
     unread = user.notices.filter(read_at=None)
     (unread if notice_id is None else unread.filter(id=notice_id)).update(read_at=timezone.now())
+
+
+def notices_settle(*, user_ids: Collection[int], link: str) -> None:
+    """Mark as read those that lead to something which has been dealt with."""
+    Notice.objects.filter(user__in=user_ids, link=link, read_at=None).update(read_at=timezone.now())
 
 
 def _worded(wording: Wording, user: User) -> str:

@@ -10,26 +10,38 @@ from apps.core.admin_bases import ConfigurationAdmin, RecordAdmin
 from apps.core.menu import MenuEntry, Section
 from apps.core.money import format_money
 from apps.orders.models import Order, OrderRule
-from apps.orders.selectors import with_routes
+from apps.orders.selectors import order_id_in, orders_matching, with_routes
 from apps.orders.sheet import revision_sheet
 
 
 @admin.register(Order)
 class OrderAdmin(RecordAdmin):
     menu = [MenuEntry(Section.TRAVEL, 30, _("Orders"), "luggage")]
-    list_display = ["trip", "requester", "start_date", "end_date", "estimate", "status"]
-    fields = readonly_fields = [*list_display, "is_retroactive", "details", "created_at"]
+    list_display = ["trip", "traveller", "start_date", "end_date", "estimate", "status"]
+    fields = readonly_fields = [*list_display, "requester", "is_retroactive", "details", "created_at"]
     list_filter = ["status", "is_retroactive"]
     show_full_result_count = False
-    search_fields = ["requester__name", "requester__username", "revision_in_force__purpose"]
+    search_fields = ["id"]  # Only so that the box is shown.
+    search_help_text = _("Name, city, purpose or number")
     view_on_site = False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Order]:
         return with_routes(Order.objects.all())
 
+    def get_search_results(
+        self, request: HttpRequest, orders: QuerySet[Order], words: str
+    ) -> tuple[QuerySet[Order], bool]:
+        if words.strip().upper().startswith("T") and (order_id := order_id_in(words)):
+            return orders.filter(id=order_id), False
+        return orders_matching(orders, words), False
+
     @admin.display(description=_("order"), ordering="id")
     def trip(self, order: Order) -> str:
         return str(order)
+
+    @admin.display(description=_("Traveller"))
+    def traveller(self, order: Order) -> str:
+        return ", ".join(map(str, order.revision.people))
 
     @admin.display(description=_("start date"), ordering="revision_in_force__start_date")
     def start_date(self, order: Order) -> date:

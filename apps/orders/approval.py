@@ -1,5 +1,6 @@
 """An order's revision as a subject of approval."""
 
+from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
 
 from apps.approvals.models import Outcome
@@ -37,7 +38,7 @@ class OrderApproval(Subject):
             status__in=[Outcome.REJECTED, Outcome.RETURNED]
         )
         return Case(
-            title=f"{order.number} {revision.route} {revision.start_date} · {revision.purpose}",
+            title=lazy(lambda: f"{order.number} {revision.route} {revision.start_date} · {revision.purpose}", str)(),
             requester=lead.user,
             others=[order.requester, *revision.companions],
             entity=lead.entity,

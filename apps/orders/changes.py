@@ -8,9 +8,10 @@ from django.db.models import F, Q
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
+from apps.approvals.reasons import checked_reason
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, WrongState
-from apps.core.text import is_storable
+from apps.orders import notices
 from apps.orders.conflicts import conflicts_of, require_no_conflicts
 from apps.orders.guards import lock_managed, lock_visible, require_status
 from apps.orders.models import Order, OrderRevision, OrderRule
@@ -25,18 +26,6 @@ from apps.orders.transitions import (
     take_back_from_approval,
 )
 from apps.orders.trip import TripRequest, past_field, require_sound_trip
-from apps.orders.trip_request import LONGEST_REASON
-
-__all__ = [
-    "ItemRequest",
-    "changed_trip",
-    "filed_trip",
-    "is_tolerated",
-    "moves_people",
-    "order_ask_for_items",
-    "order_change",
-    "require_unchanged_since",
-]
 
 MOST_REVISIONS = 100
 
@@ -55,7 +44,7 @@ def order_change(
     order = lock_managed(order_id, user)
     require_status(order, *Order.CHANGEABLE)
     require_unchanged_since(order, based_on)
-    trip, reason = changed_trip(order, user, trip), _checked_reason(reason)
+    trip, reason = changed_trip(order, user, trip), checked_reason(reason)
     _require_news(order, trip)
     if not accept_conflicts and order.status != Order.Status.DRAFT and moves_people(order, trip):
         require_no_conflicts(conflicts_of(trip, apart_from=order, reader=user))
@@ -67,6 +56,7 @@ def order_change(
     elif tolerated:
         revision_set_status(revision, OrderRevision.Status.TOLERATED)
         put_in_force(order, revision)
+        notices.tell_of_new_dates(order, actor=user)
     elif order.status == Order.Status.APPROVED:
         set_pending(order, revision)
         send_for_approval(order, revision)
@@ -97,7 +87,7 @@ def order_ask_for_items(*, order_id: int, user: User, items: Sequence[ItemReques
         if not named.filter(traveller=item.traveller, key=item.key, amount__gte=item.amount).exists()
     ]
     if wanted:
-        revision = _succeed(order, trip, user=user, reason=_checked_reason(reason), items=wanted)
+        revision = _succeed(order, trip, user=user, reason=checked_reason(reason), items=wanted)
         set_pending(order, revision)
         send_for_approval(order, revision)
     return order
@@ -179,11 +169,3 @@ def _require_news(order: Order, trip: TripRequest) -> None:
         raise InvalidInput({"non_field_errors": _("Nothing has been changed.")})
     if order.pending_revision_id and trip.is_same_as(TripRequest.of(order.revision)):
         raise InvalidInput({"non_field_errors": _("That is the trip as it was approved. Withdraw the change instead.")})
-
-
-def _checked_reason(reason: str) -> str:
-    if len(reason) > LONGEST_REASON or not is_storable(reason):
-        raise InvalidInput(
-            {"reason": _("A reason is plain text of at most %(limit)d characters.") % {"limit": LONGEST_REASON}}
-        )
-    return reason.strip()

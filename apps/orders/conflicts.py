@@ -10,10 +10,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import User
+from apps.approvals.selectors import waiting_for
 from apps.core.errors import InvalidInput
 from apps.core.template_filters import day
 from apps.orders.models import Order, Traveller
-from apps.orders.selectors import with_routes
+from apps.orders.selectors import APPROVAL_KIND, with_routes
 from apps.orders.trip import TripRequest
 from apps.places.models import City
 
@@ -75,12 +76,12 @@ def conflicts_of(trip: TripRequest, *, apart_from: Order | None = None, reader: 
 
 
 def order_conflicts(order: Order, *, reader: User) -> list[Conflict]:
-    """Of what the order asks for now. Someone who is not on it is its approver, and is told everything."""
+    """Of what the order asks for now. Only an approver for whom it waits is told of everyone's other trips."""
     if order.status not in Order.LIVE:
         return []
     trip = TripRequest.of(order.latest_revision)
-    is_party = reader in (order.requester, *order.revision.people)
-    return conflicts_of(trip, apart_from=order, reader=reader if is_party else None)
+    is_deciding = reader in waiting_for(APPROVAL_KIND, order.latest_revision.pk)
+    return conflicts_of(trip, apart_from=order, reader=None if is_deciding else reader)
 
 
 def require_no_conflicts(conflicts: list[Conflict]) -> None:

@@ -2,7 +2,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts.models import Delegation, User
@@ -54,6 +54,17 @@ def order_id_in(number: str) -> int | None:
     """T000123, t123 or 123."""
     digits = re.fullmatch(r"[Tt]?([0-9]{1,12})", number.strip())
     return int(digits[1]) if digits else None
+
+
+def orders_matching(orders: QuerySet[Order], words: str) -> QuerySet[Order]:
+    """Each word is the number, or is in the purpose, the project, a city's name or a traveller's."""
+    for word in words.split()[:8]:
+        city = Q(destination__name__icontains=word) | Q(destination__name_en__icontains=word)
+        arriving = Leg.objects.filter(city, revision=OuterRef("revision_in_force"))
+        travelling = Traveller.objects.filter(user__name__icontains=word, revision=OuterRef("revision_in_force"))
+        described = Q(revision_in_force__purpose__icontains=word) | Q(revision_in_force__project__icontains=word)
+        orders = orders.filter(Q(id=order_id_in(word) or 0) | described | Exists(arriving) | Exists(travelling))
+    return orders
 
 
 def upcoming_orders(user: User) -> QuerySet[Order]:

@@ -14,6 +14,7 @@ from apps.approvals.services import Verdict, approval_decide
 from apps.core import outbox
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, WrongState
+from apps.orders import notices
 from apps.orders.conflicts import conflicts_of, require_no_conflicts
 from apps.orders.guards import lock_managed, lock_visible, order_lock, require_completable, require_status
 from apps.orders.models import Order, OrderRevision
@@ -22,11 +23,6 @@ from apps.orders.selectors import APPROVAL_KIND, orders_of, principals_of
 from apps.orders.topics import ORDER_CANCELLED
 from apps.orders.transitions import order_set_status, put_in_force, send_for_approval, take_back_from_approval
 from apps.orders.trip import TripRequest, past_field, require_sound_trip
-
-__all__ = [
-    "ORDER_ACTIONS", "identical_order", "order_cancel", "order_complete", "order_create", "order_decide",
-    "order_doubled", "order_file", "order_lock", "order_submit", "order_withdraw", "orders_complete_past", "trip_for",
-]  # fmt: skip
 
 # Until then, a trip that ran over can still be changed.
 COMPLETED_AFTER = timedelta(days=7)
@@ -136,6 +132,8 @@ def order_decide(
 def order_cancel(*, order_id: int, user: User) -> Order:
     order = lock_managed(order_id, user)
     require_status(order, *Order.LIVE)
+    if order.status != Order.Status.DRAFT:
+        notices.tell_of_cancellation(order, actor=user)
     take_back_from_approval(order)
     order_set_status(order, Order.Status.CANCELLED, "cancelled", actor=user)
     outbox.publish(ORDER_CANCELLED, order_id=order.pk, actor_id=user.pk)

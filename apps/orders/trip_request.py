@@ -14,13 +14,13 @@ from rest_framework.fields import empty
 
 from apps.accounts.models import CostCentre
 from apps.accounts.person_field import PersonField, split_names
+from apps.approvals.reasons import LONGEST_REASON
 from apps.core.api import first_message
 from apps.core.errors import InvalidInput
 from apps.orders.trip import Stop, TripRequest, trip_problems
 from apps.places.fields import CityField
 
 LONGEST_PURPOSE = 200
-LONGEST_REASON = 500
 MOST_STOPS = 6
 MOST_COMPANIONS = 19
 HIGHEST_COST = Decimal(10_000_000)

@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.core.errors import InvalidInput, WrongState
+from apps.orders.guards import order_lock
 from apps.orders.models import Order
 from apps.orders.selectors import order_get
-from apps.orders.services import order_lock
 from apps.planning import store
 from apps.planning.candidates import Candidates, item_for
 from apps.planning.checks import Checks

@@ -1,7 +1,7 @@
 from apps.accounts.models import User
 from apps.approvals.models import Approval
 from apps.orders.models import Order
-from tests.support.api import APPLY, day
+from tests.support.api import APPLY, day, trip
 from tests.support.approvals import INBOX, latest, waiting
 
 
@@ -114,3 +114,15 @@ def test_an_administrator_moves_a_request_that_is_stuck(employee, people, client
     client.post(latest().inbox_url, {"decision": "hand-over", "to": "演示财务"})
 
     assert waiting() == ["finance"]
+
+
+def test_a_request_is_titled_in_its_readers_language_and_its_notice_settles(employee, manager):
+    order = employee.post("orders/", json=trip()).json()["id"]
+    employee.post(f"orders/{order}/submit/", headers={"Accept-Language": "en"})
+
+    assert "上海 → 北京" in manager.results("approvals/?q=北京")[0]["title"]
+    in_english = manager.get("approvals/?q=beijing", headers={"Accept-Language": "en"}).json()["results"]
+    assert "Shanghai → Beijing" in in_english[0]["title"]
+    assert manager.results("notices/")[0]["read_at"] is None
+    employee.post(f"orders/{order}/withdraw/")
+    assert manager.results("notices/")[0]["read_at"]

@@ -51,3 +51,11 @@ def test_a_companions_other_trip_is_not_disclosed(employee, colleague):
     [conflict] = employee.post("orders/", json=trip(companions=["colleague"])).json()["conflicts"]
 
     assert (conflict["traveller"], conflict["order"], "三亚" in conflict["reason"]) == ("colleague", None, False)
+
+
+def test_a_former_approver_is_not_shown_later_trips(employee, manager):
+    decided = employee.order(approver=manager)["id"]
+    employee.order(destination="成都")
+
+    [conflict] = manager.get(f"orders/{decided}/").json()["conflicts"]
+    assert (conflict["order"], "成都" in conflict["reason"]) == (None, False)

@@ -67,3 +67,30 @@ def test_my_trips_has_tabs(browser_of_employee, employee, manager):
     }
     for tab, number in numbers.items():
         assert re.findall(r"T\d{6}", browser_of_employee.get(f"/trips/?show={tab}").text) == [number]
+
+
+def test_trips_are_found_by_any_word_and_the_next_comes_first(client, people, employee, manager):
+    soon = employee.order(approver=manager, companions=["colleague"])
+    late = employee.order(approver=manager, destination="成都", start_date=day(40), end_date=day(41), purpose="验收")
+
+    def listed(**query):
+        client.force_login(people["employee"])
+        return [order.pk for order in client.get("/trips/", query).context["page"]]
+
+    assert listed(show="upcoming") == [soon["id"], late["id"]]
+    assert listed(q="同事 北京") == listed(q=soon["number"]) == [soon["id"]]
+    assert listed(q="chengdu") == listed(q="验收") == [late["id"]]
+    client.force_login(people["finance"])
+    for words in (late["number"], "演示员工 成都"):
+        found = client.get("/admin/orders/order/", {"q": words}).context["cl"].result_list
+        assert [order.pk for order in found] == [late["id"]]
+
+
+def test_companions_hear_of_a_shift_and_of_a_cancellation(employee, colleague, manager):
+    order = employee.order(approver=manager, companions=["colleague"])
+    employee.post(f"orders/{order['id']}/change/", json={"start_date": day(11)})
+    employee.post(f"orders/{order['id']}/cancel/")
+
+    cancelled, moved, _approved = (each["title"] for each in colleague.results("notices/"))
+    assert ("演示员工取消了" in cancelled, "日期" in moved) == (True, True)
+    assert len(employee.results("notices/")) == 1

@@ -145,7 +145,9 @@ class Migration(migrations.Migration):
                 (
                     "scope",
                     models.CharField(
-                        choices=[("approve", "Approve"), ("file", "File orders")], max_length=20, verbose_name="scope"
+                        choices=[("approve", "Approve requests"), ("file", "File and book trips")],
+                        max_length=20,
+                        verbose_name="scope",
                     ),
                 ),
                 ("starts_on", models.DateField(verbose_name="starts on")),

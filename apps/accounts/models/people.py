@@ -24,6 +24,7 @@ from apps.accounts.numbers import (
 )
 from apps.accounts.roles import Role, role_allows, role_enters
 from apps.core.encryption import EncryptedField, masked
+from apps.core.template_filters import day
 from apps.places.models import City
 
 
@@ -165,8 +166,8 @@ class IdentityDocument(models.Model):
         """Many countries want a passport to have six months left."""
         return not (self.has_expired or self.is_valid_on(timezone.localdate() + timedelta(days=183)))
 
-    def is_valid_on(self, day: date) -> bool:
-        return self.expires_on is None or day <= self.expires_on
+    def is_valid_on(self, when: date) -> bool:
+        return self.expires_on is None or when <= self.expires_on
 
 
 class BankAccount(models.Model):
@@ -206,8 +207,8 @@ class Delegation(models.Model):
     """For a span of days, `delegate` may act for `user`."""
 
     class Scope(models.TextChoices):
-        APPROVE = "approve", _("Approve")
-        FILE = "file", _("File orders")
+        APPROVE = "approve", _("Approve requests")
+        FILE = "file", _("File and book trips")
 
     user = models.ForeignKey(User, models.CASCADE, related_name="delegations")
     delegate = models.ForeignKey(User, models.CASCADE, related_name="delegations_held", verbose_name=_("delegate"))
@@ -225,6 +226,10 @@ class Delegation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} → {self.delegate}"
+
+    @property
+    def days(self) -> str:
+        return f"{day(self.starts_on)} – {day(self.ends_on) if self.ends_on else _('until it is ended')}"
 
 
 class ApiToken(models.Model):

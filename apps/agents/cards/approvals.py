@@ -2,10 +2,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from apps.accounts.models import User
+from apps.accounts.models import Delegation, User
 from apps.agents.cards.base import DISMISS, CardKind
 from apps.agents.context import Answer, TravelContext
-from apps.approvals.delegations import SCOPES, delegation_add
+from apps.approvals.delegations import delegation_add
 from apps.approvals.models import Approval, Outcome
 from apps.approvals.screen import screen_for
 from apps.approvals.selectors import approvals_awaiting
@@ -54,7 +54,7 @@ class DelegationForm(CardKind):
     editable = ("delegate", "scope", "starts_on", "ends_on")
 
     def template_context(self, card: Card) -> dict[str, Any]:
-        return {"shown": card.values, "scopes": SCOPES.items()}
+        return {"shown": card.values, "scopes": Delegation.Scope.choices}
 
     def accept(self, card: Card, user: User) -> dict[str, Any]:
         given = {name: value for name, value in card.values.items() if value}

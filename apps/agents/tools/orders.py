@@ -14,7 +14,7 @@ from apps.places.selectors import city_find
 from apps.runtime.tools import Effect, Pause, tool
 from apps.trips.orders import forms
 from apps.trips.orders.serializers import OrderDetailSerializer
-from apps.trips.timeline import trip_timeline
+from apps.trips.parts import trip_timeline
 
 LISTED = 10
 TIMELINE_ENTRIES = 12

@@ -29,6 +29,7 @@ class Migration(migrations.Migration):
                 ("subject_kind", models.CharField(max_length=50)),
                 ("subject_id", models.BigIntegerField()),
                 ("title", models.CharField(max_length=300, verbose_name="request")),
+                ("title_en", models.CharField(max_length=300)),
                 ("url", models.CharField(blank=True, max_length=200)),
                 (
                     "parties",

@@ -3,6 +3,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import Department, User
@@ -32,6 +33,7 @@ class Approval(models.Model):
     subject_kind = models.CharField(max_length=50)
     subject_id = models.BigIntegerField()
     title = models.CharField(_("request"), max_length=300)
+    title_en = models.CharField(max_length=300)
     url = models.CharField(max_length=200, blank=True)
     requester = models.ForeignKey(User, models.PROTECT, related_name="+", verbose_name=_("requester"))
     # The ids of those who have no say in it, the requester first.
@@ -55,7 +57,7 @@ class Approval(models.Model):
         ]
 
     def __str__(self) -> str:
-        return self.title
+        return self.title_en if get_language() == "en" else self.title
 
     @property
     def subject(self) -> Subject:

@@ -1,8 +1,8 @@
-from django.conf import settings
 from django.core.mail import send_mail
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import User
+from apps.accounts.passwords import can_be_mailed
 from apps.notifications.channels.base import Channel, Message, NotSent
 
 
@@ -11,7 +11,7 @@ class Email(Channel):
     label = _("Email")
 
     def reaches(self, user: User) -> bool:
-        return bool(settings.GOGO_SENDS_EMAIL and user.email)
+        return can_be_mailed(user)
 
     def send(self, message: Message) -> None:
         text = f"{message.body or message.title}\n\n{message.url}\n"

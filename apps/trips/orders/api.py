@@ -21,7 +21,7 @@ from apps.orders.trip import TripRequest
 from apps.orders.trip_request import read_trip_request, trip_values
 from apps.trips.orders import serializers
 from apps.trips.orders.serializers import OrderDetailSerializer
-from apps.trips.timeline import trip_timeline
+from apps.trips.parts import trip_timeline
 
 CHANGED_ORDER = {200: OrderDetailSerializer, 403: ProblemSerializer, 404: ProblemSerializer, 409: ProblemSerializer}
 

@@ -25,7 +25,7 @@ from apps.trips.orders.outcomes import outcome_of
 @login_required
 def trip_new(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    values: dict[str, Any] = {"origin": user.home_city.name if user.home_city else ""}
+    values = forms.with_profile(user, {"traveller": request.GET.get("traveller")})
     problems: dict[str, str] = {}
     conflicts = []
     if request.method == "POST":

@@ -148,7 +148,7 @@ def _centre_shown(name: object) -> object:
 
 def _consequence(order: Order, trip: TripRequest) -> str:
     if order.status == Order.Status.DRAFT:
-        return _("It stays a draft.")
+        return ""  # Its buttons say whether it is saved or submitted.
     if order.status != Order.Status.APPROVED:
         return _("It goes for approval afresh.")
     if is_tolerated(order, trip):

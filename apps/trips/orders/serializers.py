@@ -4,6 +4,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from apps.accounts.models import User
+from apps.approvals.reasons import LONGEST_REASON
+from apps.approvals.serializers import ApprovalReasonSerializer
 from apps.orders.conflicts import order_conflicts
 from apps.orders.differences import revision_differences
 from apps.orders.findings import revision_findings
@@ -11,7 +13,7 @@ from apps.orders.models import Leg, NamedItem, Order, OrderRevision
 from apps.orders.progress import order_progress
 from apps.orders.selectors import order_actions
 from apps.orders.services import order_doubled
-from apps.orders.trip_request import LONGEST_REASON, TripRequestSerializer
+from apps.orders.trip_request import TripRequestSerializer
 
 
 class UsernameField(serializers.CharField):
@@ -194,8 +196,7 @@ class OrderChangeSerializer(ChangeOptionsSerializer, TripRequestSerializer):
         return fields
 
 
-class DecisionSerializer(serializers.Serializer[Any]):
-    reason = serializers.CharField(max_length=LONGEST_REASON, allow_blank=True, default="")
+class DecisionSerializer(ApprovalReasonSerializer):
     revision = serializers.IntegerField(
         allow_null=True, default=None, help_text="The `awaited_revision` that you read. If that has changed, 409."
     )

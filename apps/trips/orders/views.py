@@ -15,18 +15,19 @@ from django.utils.translation import gettext as _
 from apps.accounts.authentication import signed_in
 from apps.accounts.models import User
 from apps.core.errors import Refusal
+from apps.core.text import storable
 from apps.orders.conflicts import order_conflicts
 from apps.orders.differences import revision_differences
 from apps.orders.estimates import estimate_lines
 from apps.orders.findings import revision_findings
 from apps.orders.models import Order
 from apps.orders.progress import order_progress
-from apps.orders.selectors import order_actions, orders_of
+from apps.orders.selectors import order_actions, orders_matching, orders_of
 from apps.orders.services import ORDER_ACTIONS
 from apps.trips.bookings.rows import standing_bookings
 from apps.trips.orders.forms import accepts_conflicts, posted_values
 from apps.trips.orders.outcomes import outcome_of
-from apps.trips.timeline import trip_sections, trip_timeline
+from apps.trips.parts import trip_sections, trip_timeline
 
 TRIPS_TO_A_PAGE = 50
 
@@ -36,11 +37,15 @@ def trip_list(request: HttpRequest) -> HttpResponse:
     tabs = _tabs()
     show = request.GET.get("show", "")
     show = show if show in tabs else ""
-    orders = orders_of(signed_in(request)).filter(tabs[show][1])
+    words = storable(request.GET.get("q", ""))[:200]
+    orders = orders_matching(orders_of(signed_in(request)).filter(tabs[show][1]), words)
+    if show == "upcoming":
+        orders = orders.order_by("revision_in_force__start_date", "id")
     context = {
         "page": Paginator(orders, TRIPS_TO_A_PAGE).get_page(request.GET.get("page")),
         "tabs": [(name, label) for name, (label, _filter) in tabs.items()],
         "show": show,
+        "words": words,
     }
     return render(request, "trips/list.html", context)
 

@@ -1,0 +1,17 @@
+"""The few words with which someone explains a request or a decision."""
+
+from django.utils.translation import gettext as _
+
+from apps.core.errors import InvalidInput
+from apps.core.text import is_storable
+
+LONGEST_REASON = 500
+
+
+def checked_reason(reason: str) -> str:
+    reason = reason.replace("\r\n", "\n").strip()
+    if len(reason) > LONGEST_REASON or not is_storable(reason):
+        raise InvalidInput(
+            {"reason": _("A reason is plain text of at most %(limit)d characters.") % {"limit": LONGEST_REASON}}
+        )
+    return reason
