@@ -1,14 +1,19 @@
 """Add HTML to events for the chat page. It is made as they are read, in the reader's language, and never stored."""
 
+import logging
 from typing import Any
 
 from django.template.loader import render_to_string
-from django.utils import translation
+from django.utils import timezone, translation
 
 from apps.agents.cards import CARD_KINDS
+from apps.agents.cards.base import DISMISS
 from apps.chat.markdown import render_markdown
 from apps.conversations.events import StoredEvent, run_text
 from apps.conversations.models import Card
+from apps.core.outages import OUTAGES
+
+logger = logging.getLogger(__name__)
 
 CARD_EVENTS = {"card", "card.updated"}
 
@@ -56,4 +61,27 @@ class PageRenderer:
 
 
 def _card_html(card: Card) -> str:
-    return render_to_string(f"cards/{card.kind}.html", {"card": card, **CARD_KINDS[card.kind].template_context(card)})
+    """A card that cannot be drawn must not lock its owner out of the whole conversation."""
+    try:
+        kind = CARD_KINDS[card.kind]
+        if card.is_open and kind.is_overtaken(card):
+            card.status = Card.Status.SUPERSEDED  # For the templates only: it is not saved.
+        state = _state(card)
+        frame = {
+            "card": card,
+            "state": state,
+            "is_folded": card.asks and state not in {"open", "used"},
+            "seconds_left": (card.expires_at - timezone.now()).total_seconds(),
+        }
+        return render_to_string(f"cards/{card.kind}.html", kind.template_context(card) | frame)
+    except OUTAGES:
+        raise
+    except Exception:
+        logger.exception("Card %s could not be drawn", card)
+        return render_to_string("chat/broken_card.html", {"card": card})
+
+
+def _state(card: Card) -> str:
+    if card.is_expired:
+        return "expired"
+    return "dismissed" if card.action_taken == DISMISS else card.status

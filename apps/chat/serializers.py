@@ -43,6 +43,10 @@ class PositionSerializer(serializers.Serializer[Any]):
     after = serializers.IntegerField(min_value=0, max_value=2**63 - 1, default=0)
 
 
+class EarlierSerializer(serializers.Serializer[Any]):
+    before = serializers.IntegerField(min_value=1, max_value=2**31 - 1)
+
+
 class EventSerializer(serializers.Serializer[Any]):
     seq = serializers.IntegerField()
     type = serializers.CharField()

@@ -15,5 +15,7 @@ api = [
 pages = [
     path("", views.chat, name="chat"),
     path("conversations/<uuid:conversation_id>/", views.chat, name="conversation"),
+    path("conversations/list/", views.conversation_list),
+    path("conversations/<uuid:conversation_id>/earlier/", views.earlier),
     path("conversations/<uuid:conversation_id>/poll/", views.poll),
 ]

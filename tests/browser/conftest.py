@@ -38,7 +38,9 @@ def open_chat(browser, site):
     contexts, faults = [], []
 
     def open_chat(username, **options):
-        contexts.append(browser.new_context(**{"base_url": site, "locale": "zh-CN", **options}))
+        # With no graphics card, an animation takes a whole core.
+        usual = {"base_url": site, "locale": "zh-CN", "reduced_motion": "reduce"}
+        contexts.append(browser.new_context(**usual | options))
         page = contexts[-1].new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append((page.url, said.text)))

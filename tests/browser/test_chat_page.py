@@ -36,27 +36,82 @@ def test_a_refused_message_stays_in_the_box_even_over_a_reload(open_chat):
         assert chat.box.input_value() == text
 
 
-def test_a_reload_mid_stream_loses_nothing_and_stop_works_from_another_tab(open_chat, model):
-    """Fault 20."""
-    go_on = Event()
-    model.script(reply("**注意：", go_on, "**请提前值机", Event()))
-    chat = open_chat("employee")
+def test_a_reload_mid_stream_loses_nothing_and_a_stopped_answer_is_tried_again(open_chat, model):
+    """Faults 20, 22 and 23. The end of fault 20, a server that dies, is in test_faults.py."""
+    go_on, rest = Event(), "8~9点，300~500元，$5 or $6"
+    model.script(reply("**注意：", go_on, f"**{rest}", Event()), reply("好了"))
+    chat = open_chat("employee", permissions=["clipboard-read", "clipboard-write"])
+    page, prose = chat.page, chat.page.locator(".prose")
     chat.type("<i>随便聊聊</i>")
-    expect(chat.page.locator(".prose")).to_contain_text("注意")
+    expect(prose).to_contain_text("注意")
 
-    chat.page.reload()
+    page.reload()
     go_on.set()
-    expect(chat.page.locator(".prose strong")).to_have_text("注意：")
-    expect(chat.page.locator(".prose")).to_have_text("注意：请提前值机")
+    expect(prose.locator("strong")).to_have_text("注意：")
+    expect(prose).to_have_text(f"注意：{rest}")
     chat.type("再说一句")
-    expect(chat.page.locator("#composer-problem")).to_contain_text("还在回答")
+    expect(page.locator("#composer-problem")).to_contain_text("还在回答")
+    chat.press("停止")
+    streamed = prose.inner_html()
+    page.reload()
 
-    other = chat.page.context.new_page()
-    other.goto(chat.page.url)
-    other.get_by_role("button", name="停止").click()
-    expect(chat.page.get_by_text("已停止")).to_be_visible()
-    expect(chat.page.locator(".message")).to_have_text("<i>随便聊聊</i>")
+    assert prose.inner_html() == streamed
+    expect(page.get_by_text("已停止")).to_be_visible()
+    page.get_by_role("button", name="复制").click()
+    assert page.evaluate("navigator.clipboard.readText()") == f"注意：{rest}"
+    expect(chat.answer_to(page.locator(".retry").click).locator(".prose")).to_have_text("好了")
+    expect(page.locator(".message")).to_have_text(["<i>随便聊聊</i>"] * 2)
     assert chat.box.input_value() == "再说一句"
+
+
+def test_the_view_follows_a_stream_until_the_reader_scrolls_up_and_it_is_read_out_once(open_chat, model):
+    go_on, finish = Event(), Event()
+    model.script(reply("行\n\n" * 40 + "中间", go_on, "\n\n行" * 9 + "\n\n后来", finish, "\n\n结尾", thinking="想想"))
+    chat = open_chat("employee")
+    page, lines = chat.page, chat.page.locator(".prose p")
+    page.evaluate(
+        """() => { window.heard = []; const live = document.getElementById("announcer");
+        new MutationObserver(() => heard.push(live.textContent)).observe(live, { childList: true }); }"""
+    )
+    chat.type("随便聊聊")
+    expect(lines.get_by_text("中间")).to_be_in_viewport()
+    expect(page.get_by_text("想想")).to_be_hidden()
+
+    page.locator("#scroller").evaluate("view => { view.scrollTop -= 30 }")
+    go_on.set()
+    expect(lines.last).to_have_text("后来")
+    expect(lines.last).not_to_be_in_viewport()
+    page.get_by_role("button", name="回到最新消息").click()
+    chat.answer_to(finish.set)
+
+    expect(lines.last).to_be_in_viewport()
+    assert [text[-2:] for text in page.evaluate("heard")] == ["答…", "结尾"]
+    assert page.locator("#log [aria-live], #log [role=status], [aria-live] #log").count() == 0
+
+
+def test_cards_that_are_replaced_or_expire_look_so(open_chat):
+    chat = open_chat("employee")
+    chat.page.clock.install()
+    chat.page.reload()
+    old = chat.say(APPLY).locator(".card")
+    new = chat.say("改成周六回").locator(".card")
+
+    expect(old).to_have_attribute("data-state", "superseded")
+    expect(old.locator("[name=purpose]")).to_be_hidden()
+    expect(new.get_by_text("已过期", exact=True)).to_be_hidden()
+    chat.page.clock.fast_forward("24:00:10")
+    expect(new.get_by_text("已过期", exact=True)).to_be_visible()
+    expect(new.get_by_role("button")).to_have_count(0)
+
+
+def test_the_page_loads_under_150_kb_of_our_own_assets(open_chat):
+    """`open_chat` fails any test that asks another host."""
+    page = open_chat("employee").page
+    page.reload(wait_until="networkidle")
+
+    loaded = page.evaluate("performance.getEntriesByType('resource').map(each => each.name)")
+    assert any(url.endswith("/chat/socket.js") for url in loaded)
+    assert sum(len(page.request.get(url).body()) for url in {page.url, *loaded}) < 150_000
 
 
 def test_what_happens_while_the_socket_is_down_arrives_once_when_it_is_back(open_chat, employee, manager):
@@ -84,15 +139,22 @@ def test_what_happens_while_the_socket_is_down_arrives_once_when_it_is_back(open
 
 
 def test_the_enter_that_picks_a_candidate_sends_nothing(open_chat):
-    """Fault 21."""
+    """Fault 21, in the message box and in a card's field."""
     chat = open_chat("employee")
     chat.box.fill("nihao")
     for composing in ({"isComposing": True}, {"keyCode": 229}):
         chat.box.dispatch_event("keydown", {"key": "Enter", **composing})
 
-    chat.say("你好")
+    purpose = chat.say(APPLY).locator("[name=purpose]")
+    purpose.fill("baifang")
+    # Safari's Enter. Only a real key would submit a form, so it cannot be a dispatched event.
+    enter = {"type": "keyDown", "key": "Enter", "text": "\r", "windowsVirtualKeyCode": 229}
+    chat.page.context.new_cdp_session(chat.page).send("Input.dispatchKeyEvent", enter)
+    purpose.fill("验收")
+    chat.answer_to(lambda: purpose.press("Enter"))
 
-    expect(chat.page.locator(".message")).to_have_text(["你好"])
+    expect(chat.page.locator(".message")).to_have_text([APPLY])
+    expect(purpose).to_have_value("验收")
 
 
 def test_questions_thumbs_titles_and_history(open_chat, model):

@@ -7,7 +7,7 @@ from tests.support.routes import path_of, routes, whole_trip
 
 # These answer with a file, JSON or a redirect.
 NOT_PAGES = ("api/", "admin/", "healthz", "language/")
-ENDS_OF_NOT_PAGES = ("/poll/", "/file/", "/original/", "/voucher/", "/pictures/*/")
+ENDS_OF_NOT_PAGES = ("/poll/", "/earlier/", "conversations/list/", "/file/", "/original/", "/voucher/", "/pictures/*/")
 
 
 def admin_pages():

@@ -2,42 +2,58 @@ from playwright.sync_api import expect
 
 from apps.chat import views
 from tests.support.api import APPLY
-from tests.support.claims import past_trip
 
 
-def test_conversations_are_searched_renamed_and_deleted(open_chat):
-    chat = open_chat("employee", permissions=["clipboard-read", "clipboard-write"])
-    page, listed = chat.page, chat.page.locator("#history li a")
-    chat.say("我的行程")
+def test_two_tabs_agree_on_cards_and_conversations(open_chat):
+    chat = open_chat("employee")
+    page, other = chat.page, chat.page.context.new_page()
+    other.goto("/")
+    listed = other.locator("#conversations a")
+
+    chat.say(APPLY)
+    listed.click()
+    chat.answer_to(other.get_by_role("button", name="提交审批").click)
+    expect(page.locator(".order_form")).to_have_attribute("data-state", "used")
+    expect(page.locator(".order_form [name=purpose]")).to_be_disabled()
+    expect(other.locator("#log")).to_have_text(page.locator("#log").text_content())
+
     page.goto("/")
-    answer = chat.say("你好")
-    answer.get_by_role("button", name="复制").click()
-    assert page.evaluate("navigator.clipboard.readText()") == answer.locator(".prose").inner_text()
-
+    chat.say("你好")
     page.get_by_role("button", name="重命名或删除").first.click()
     page.keyboard.type("<b>Hello</b>")
     page.keyboard.press("Enter")
-    expect(listed).to_have_text(["<b>Hello</b>", "我的行程"])
-    page.get_by_role("searchbox").fill("hello")
-    expect(listed).to_have_text(["<b>Hello</b>"])
+    expect(listed).to_have_text(["<b>Hello</b>", APPLY])
+    expect(page).to_have_title("<b>Hello</b> · GoGo")
 
+    page.get_by_role("searchbox").fill("客户 审批")
+    expect(page.locator("#conversations a")).to_have_text([APPLY])
     page.get_by_role("button", name="重命名或删除").click()
     page.get_by_text("删除这段对话").click()
     page.get_by_role("button", name="永久删除").click()
-    expect(page.locator("#welcome")).to_be_visible()
-    expect(listed).to_have_text(["我的行程"])
+    expect(other.locator("#welcome")).to_be_visible()
+    expect(listed).to_have_text(["<b>Hello</b>"])
 
 
-def test_a_long_conversation_opens_at_its_end_and_can_be_read_whole(open_chat, monkeypatch):
-    monkeypatch.setattr(views, "SHOWN_TURNS", 2)
-    chat = open_chat("employee")
-    for text in ("你好", "我的行程", "谢谢"):
-        chat.say(text)
+def test_a_long_conversation_opens_at_its_end_and_is_read_backwards(open_chat, employee, monkeypatch):
+    monkeypatch.setattr(views, "TURNS_AT_ONCE", 2)
+    said, conversation = ["你好", "我的行程", "谢谢", "我的预订", "您好"], employee.chat()
+    first, *_ = [conversation.say(text).finished["run"] for text in said]
+    employee.post(f"runs/{first}/rating/", json={"rating": "up"}).raise_for_status()
+    page = open_chat("employee", viewport={"width": 1000, "height": 400}).page
+    earlier, messages = page.get_by_role("button", name="查看更早的消息"), page.locator(".message")
 
-    chat.page.reload()
-    expect(chat.page.locator(".message")).to_have_text(["我的行程", "谢谢"])
-    chat.page.get_by_role("link", name="从头查看整段对话").click()
-    expect(chat.page.locator(".message")).to_have_text(["你好", "我的行程", "谢谢"])
+    page.goto(f"/conversations/{conversation.id}/")
+    expect(messages).to_have_text(said[3:])
+    expect(messages.last).to_be_in_viewport()
+    earlier.click()
+    expect(messages).to_have_text(said[1:])
+    expect(messages.nth(2)).to_be_in_viewport()
+    earlier.click()
+
+    expect(messages).to_have_text(said)
+    expect(earlier).to_be_hidden()
+    expect(page.locator(".suggestions")).to_have_count(1)
+    expect(page.locator(".thumb").first).to_have_attribute("aria-pressed", "true")
 
 
 def test_where_sockets_are_blocked_the_page_polls(open_chat):
@@ -55,12 +71,3 @@ def test_where_sockets_are_blocked_the_page_polls(open_chat):
     chat.page.reload()
     expect(chat.answers).to_have_count(2)
     assert chat.shown() == shown
-
-
-def test_an_empty_conversation_offers_to_claim_a_finished_trip(open_chat, employee, manager):
-    past_trip(employee, manager)
-    chat = open_chat("employee")
-
-    answer = chat.answer_to(chat.page.get_by_role("button", name="我要报销北京的出差").click)
-
-    expect(answer.get_by_role("button", name="提交")).to_be_visible()

@@ -1,82 +1,114 @@
-import pytest
+"""One sentence becomes a booked trip: by keyboard alone, on a phone, and through the agents."""
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.api import APPLY, APPLY_IN_ENGLISH, PLAN, next_week
 from tests.support.travel_brain import travel_brain
 
-CHINESE = {
-    "locale": "zh-CN",
-    "says": [APPLY, PLAN],
-    "buttons": ["提交审批", "批准", "选择方案 1", "确认并预订"],
-    "form": ["上海", "北京", next_week(2), next_week(4), "拜访客户"],
-    "sees": ["已批准", "演示数据", "已预订"],
-}
-ENGLISH = {
-    "locale": "en-GB",
-    "says": [APPLY_IN_ENGLISH, "Plan this trip"],
-    "buttons": ["Submit for approval", "Approve", "Choose plan 1", "Confirm and book"],
-    "form": ["Shanghai", "Beijing", next_week(2), next_week(4), "visit a client"],
-    "sees": ["approved your trip", "Demo data", "Booked"],
-}
 PHONE = {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"}
+MOST_TABS = 15
+TOO_WIDE = (
+    "[document.documentElement, ...document.querySelectorAll('#scroller')].some(e => e.scrollWidth > e.clientWidth)"
+)
 
 
 def assert_usable(page):
-    serious = [each for each in Axe().run(page).response["violations"] if each["impact"] in {"serious", "critical"}]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []
-    too_wide = (
-        "[document.documentElement, ...document.querySelectorAll('#scroller')].some(e => e.scrollWidth > e.clientWidth)"
-    )
-    assert not page.evaluate(too_wide)
+    # Unless told, axe also describes each element that passes, which takes most of its time.
+    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in {"serious", "critical"}] == []
+    assert not page.evaluate(TOO_WIDE)
 
 
-@pytest.mark.parametrize(
-    ("words", "device", "with_model"),
-    [(CHINESE, {}, False), (ENGLISH, PHONE, False), (CHINESE, {}, True)],
-    ids=["guided", "guided in English on a phone", "through the agents"],
-)
-def test_one_sentence_becomes_a_booked_trip(open_chat, request, words, device, with_model):
-    if with_model:
-        request.getfixturevalue("model").brain = travel_brain
-    (apply, plan), (submit, approve, choose, confirm) = words["says"], words["buttons"]
-    approved, demo, booked = words["sees"]
-    chat = open_chat("employee", locale=words["locale"], **device)
+def enter_on(page, text, *, by="Tab"):
+    """Move the focus to a control as a person would, and press Enter. It must not be far."""
+    for _ in range(MOST_TABS):
+        page.keyboard.press(by)
+        if page.evaluate(
+            "text => !!document.querySelector(':is(button, summary):focus')?.innerText.includes(text)", text
+        ):
+            return page.keyboard.press("Enter")
+    raise AssertionError(f"{text} is not within {MOST_TABS} presses of {by}")
 
-    form = chat.say(apply)
-    assert [field.input_value() for field in form.locator("input:visible").all()] == words["form"]
+
+def approve(employee, manager):
+    manager.post(f"orders/{employee.results('orders/')[0]['id']}/approve/").raise_for_status()
+
+
+def test_by_keyboard_alone(open_chat):
+    chat, approver = open_chat("employee"), open_chat("manager")
+    page = chat.page
+
+    def press(who, text, **how):
+        return who.answer_to(lambda: enter_on(who.page, text, **how))
+
+    page.keyboard.insert_text(APPLY)
+    chat.answer_to(lambda: page.keyboard.press("Enter"))
+    press(chat, "提交审批", by="Shift+Tab")
+    approver.page.reload()
+    press(approver, "待我审批", by="Shift+Tab")
+    press(approver, "批准")
+    expect(page.locator(".notice")).to_contain_text("已批准")
+
+    press(chat, PLAN)
+    enter_on(page, "换酒店")
+    total = press(chat, "¥").locator(".total").first.inner_text()
+    press(chat, "选择方案 1")
+    done = press(chat, "确认并预订")
+
+    expect(done.locator(".badge.confirmed")).to_have_text(["已预订"] * 3)
+    expect(page.locator("#announcer")).to_contain_text(total)
+
+
+def test_in_english_on_a_phone(open_chat, employee, manager):
+    chat = open_chat("employee", locale="en-GB", **PHONE)
+
+    form = chat.say(APPLY_IN_ENGLISH)
+    filled = form.locator("input:visible").evaluate_all("fields => fields.map(each => each.value)")
+    assert filled == ["Shanghai", "Beijing", next_week(2), next_week(4), "visit a client"]
+    chat.press("Submit for approval")
+    approve(employee, manager)
+    expect(chat.page.locator(".notice")).to_contain_text("approved your trip")
+    plans = chat.press("Plan this trip")
+
+    expect(plans.get_by_text("Demo data")).to_be_visible()
+    expect(plans.locator(".plan-choice button").first).to_be_in_viewport()
+    expect(plans.locator(".plan-timeline:visible")).to_have_count(1)
     assert_usable(chat.page)
-    chat.press(submit)
+    chat.press("Choose plan 1")
+    assert not chat.page.evaluate(TOO_WIDE)
+    chat.press("Confirm and book")
+    chat.page.locator(".order_form header a").click()
+    expect(chat.page.locator("#bookings .badge.confirmed")).to_have_text(["Booked"] * 3)
+    assert not chat.page.evaluate(TOO_WIDE)
 
-    admin = open_chat("manager", locale=words["locale"], **device).page
-    admin.goto("/admin/approvals/approval/")
-    admin.get_by_role("link", name=words["form"][-1]).click()
-    admin.get_by_role("button", name=approve, exact=True).click()
-    expect(chat.page.locator(".notice")).to_contain_text(approved)
 
-    plans = chat.say(plan)
-    expect(plans.get_by_text(demo)).to_be_visible()
-    total = plans.locator(".total").first.inner_text()
-    expect(chat.press(choose).locator(".total")).to_have_text(total)
-    done = chat.press(confirm)
-    expect(done.get_by_text(booked, exact=True)).to_have_count(3)
+def test_through_the_agents(open_chat, model, employee, manager):
+    model.brain = travel_brain
+    chat = open_chat("employee")
+
+    chat.say(APPLY)
+    chat.press("提交审批")
+    approve(employee, manager)
+    expect(chat.page.locator(".notice")).to_contain_text("已批准")
+    total = chat.say(PLAN).locator(".total").first.inner_text()
+    expect(chat.press("选择方案 1").locator(".total")).to_have_text(total)
+    done = chat.press("确认并预订")
+
+    expect(done.locator(".badge.confirmed")).to_have_text(["已预订"] * 3)
     expect(done.locator(".prose")).to_contain_text(total)
-    expect(done.locator(".prose strong")).to_have_count(int(with_model))
-
+    expect(done.locator(".prose strong")).to_have_count(1)
     live = chat.shown()
     chat.page.reload()
     assert chat.shown() == live
-    assert_usable(chat.page)
-    chat.page.locator(".order_form header a").click()
-    expect(chat.page.locator("#bookings .badge.confirmed")).to_have_text([booked] * 3)
-    assert_usable(chat.page)
 
 
-def test_the_other_pages_are_usable_on_a_phone(open_chat):
-    page = open_chat("admin", **PHONE).page
+def test_the_other_pages_fit_a_phone(open_chat):
+    """test_every_page.py runs axe on them."""
+    page = open_chat("admin", locale="en-GB", **PHONE).page
     for path in ("/", "/trips/", "/profile/", "/preferences/", "/nothing/"):
         page.goto(path)
-        assert_usable(page)
+        assert not page.evaluate(TOO_WIDE), path
 
 
 def test_the_api_page_lists_the_routes(open_chat):

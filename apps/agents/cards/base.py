@@ -44,6 +44,10 @@ class CardKind:
     def template_context(self, card: Card) -> dict[str, Any]:
         return {}
 
+    def is_overtaken(self, card: Card) -> bool:
+        """Whether something done outside its conversation has replaced this open card, so that it is shown so."""
+        return False
+
     def accept(self, card: Card, user: User) -> dict[str, Any]:
         """Call the service for the first action, with `card.values`, and return what it made.
 

@@ -40,6 +40,9 @@ class Plans(CardKind):
     def template_context(self, card: Card) -> dict[str, Any]:
         return plan_context(plans_in_detail().get(id=card.values["plan"]))
 
+    def is_overtaken(self, card: Card) -> bool:
+        return Plan.objects.filter(id=card.values["plan"], status=Plan.Status.SUPERSEDED).exists()
+
     def accept(self, card: Card, user: User) -> dict[str, Any]:
         if card.action_taken == SWAP:
             swap = validated(SwapSerializer, card.values)

@@ -1,36 +1,39 @@
-export const words = document.getElementById("words").dataset;
+import { words } from "./page.js";
+
+// Whatever is sent can be sent again without harm, so giving up is safe.
+const PATIENCE_MS = 30_000;
 
 /** A request that was not accepted. `problems` maps a field, or "detail", to what is wrong. */
 export class Refused extends Error {
-  constructor(problems) {
+  constructor(problems, status) {
     super(Object.values(problems).flat().join(" "));
-    this.problems = problems;
+    Object.assign(this, { problems, status });
   }
 }
 
-export const post = (path, body = {}) => request("POST", path, body);
+export const get = (path, query) => request("GET", `${path}?${new URLSearchParams(query)}`);
+
+export async function post(path, body = {}) {
+  const answer = await request("POST", `/api/v1/${path}`, body);
+  document.dispatchEvent(new Event("posted"));
+  return answer;
+}
 
 export async function request(method, path, body) {
-  let response;
-  try {
-    response = await fetch(`/api/v1/${path}`, {
-      method,
-      headers: {
-        "Content-Type": "application/json",
-        "Accept-Language": document.documentElement.lang,
-        // From the cookie, which a sign-in in another tab renews.
-        "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "",
-      },
-      body: JSON.stringify(body),
-    });
-  } catch {
-    throw new Refused({ detail: words.offline });
-  }
-  const answer = await response.json().catch(() => null);
-  if (response.ok) {
-    if (method === "POST") document.dispatchEvent(new Event("acted"));
-    return answer;
-  }
-  if ([401, 403].includes(response.status)) throw new Refused({ detail: words.signedOut });
-  throw new Refused(answer ?? { detail: words.offline });
+  const response = await fetch(path, {
+    method,
+    headers: {
+      "Content-Type": "application/json",
+      "Accept-Language": document.documentElement.lang,
+      // From the cookie, which a sign-in in another tab renews.
+      "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=([^;]*)/)?.[1] ?? "",
+    },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  }).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  // A hotel's Wi-Fi answers anything with its own page.
+  if (response?.ok && (answer || method !== "GET")) return answer;
+  if (response?.status === 401 || answer?.detail?.startsWith("CSRF")) throw new Refused({ detail: words.signedOut }, 401);
+  throw new Refused(answer ?? { detail: words.offline }, response?.status);
 }

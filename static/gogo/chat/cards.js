@@ -1,6 +1,8 @@
 import { post } from "./api.js";
 
 const STALE_AFTER_MS = 30 * 60 * 1000;
+const NARROW = "(max-width: 600px)";
+const CLOCK_MS = 5000;
 const weekday = new Intl.DateTimeFormat(document.documentElement.lang, { weekday: "long", timeZone: "UTC" });
 
 /** Cards are rendered and escaped by the server. */
@@ -9,7 +11,9 @@ export function cardFrom(html) {
   holder.innerHTML = html;
   const card = holder.content.firstElementChild;
   card.querySelectorAll("input[type=date]").forEach(showWeekday);
-  card.querySelectorAll("[data-priced]:not(.stale)").forEach(markWhenStale);
+  // Counted from now, because this computer's clock may be wrong.
+  if (card.dataset.secondsLeft) card.dataset.expires = Date.now() + 1000 * card.dataset.secondsLeft;
+  if (matchMedia(NARROW).matches) card.querySelectorAll("[data-folds-when-stacked]").forEach((part) => (part.open = false));
   return card;
 }
 
@@ -26,6 +30,8 @@ export function handleCards(log) {
     target.removeAttribute("aria-invalid");
     target.form.querySelector(`[data-problem="${target.name}"]`)?.replaceChildren();
   });
+  // One timer for each card would stand still while a laptop sleeps.
+  setInterval(() => markWhatHasAged(log), CLOCK_MS);
 }
 
 async function act(card, button) {
@@ -75,8 +81,17 @@ function sortBy(button) {
   body.append(...[...body.rows].sort((a, b) => keyOf(a) - keyOf(b)));
 }
 
-function markWhenStale(note) {
-  setTimeout(() => note.classList.add("stale"), Date.parse(note.dataset.priced) + STALE_AFTER_MS - Date.now());
+function markWhatHasAged(log) {
+  for (const note of log.querySelectorAll("[data-priced]:not(.stale)")) {
+    note.classList.toggle("stale", Date.parse(note.dataset.priced) + STALE_AFTER_MS < Date.now());
+  }
+  for (const card of log.querySelectorAll("[data-expires]:not(.closed)")) {
+    if (card.dataset.expires > Date.now()) continue;
+    card.classList.add("closed");
+    card.dataset.state = "expired";
+    card.querySelector("fieldset").disabled = true;
+    card.querySelectorAll(".if-expired").forEach((note) => (note.hidden = false));
+  }
 }
 
 function showWeekday(input) {

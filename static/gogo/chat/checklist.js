@@ -1,9 +1,11 @@
 /** A notebook's steps, redrawn whole from each `plan` event. */
 
+import { byId, element, fromTemplate } from "./page.js";
+
 export function showChecklist(answer, { id, steps }) {
   let list = answer.querySelector(`[data-notebook="${id}"]`);
   if (!list) {
-    list = document.getElementById("checklist-template").content.firstElementChild.cloneNode(true);
+    list = fromTemplate("checklist");
     list.dataset.notebook = id;
     answer.querySelector(".prose").before(list);
   }
@@ -24,17 +26,13 @@ function isOver({ status }) {
 }
 
 function itemFor({ title, status, note }) {
-  const item = document.createElement("li");
-  item.append(title, span("visually-hidden", ""), span("hint", note));
+  const item = element("li", "", title);
+  item.append(element("span", "visually-hidden"), element("span", "hint", note));
   mark(item, status);
   return item;
 }
 
 function mark(item, status) {
   item.className = status;
-  item.querySelector(".visually-hidden").textContent = ` (${document.getElementById("checklist-template").dataset[status]}) `;
-}
-
-function span(className, textContent) {
-  return Object.assign(document.createElement("span"), { className, textContent });
+  item.querySelector(".visually-hidden").textContent = ` (${byId("checklist-template").dataset[status]}) `;
 }

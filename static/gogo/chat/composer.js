@@ -1,9 +1,7 @@
-import { words } from "./api.js";
+import { byId, showProblem, words } from "./page.js";
 
-const form = document.getElementById("composer");
-const box = document.getElementById("message");
-const problem = document.getElementById("composer-problem");
-const longest = Number(document.getElementById("chat").dataset.longest);
+const [form, box] = ["composer", "message"].map(byId);
+const longest = Number(byId("chat").dataset.longest);
 const draftKey = () => `draft:${location.pathname}`;
 
 /** Returns a function that sends any text as if it had been typed. */
@@ -13,14 +11,14 @@ export function handleComposer(deliver) {
 
   async function send(text) {
     if (sending || !text.trim()) return false;
-    if ([...text].length > longest) return showProblem(words.tooLong);
+    if ([...text].length > longest) return refuse(words.tooLong);
     // The same id again, so that a message whose reply was lost is not sent twice.
     if (unconfirmed?.text !== text) unconfirmed = { text, client_id: newId() };
     sending = true;
     try {
       await deliver(unconfirmed);
     } catch (refusal) {
-      return showProblem(refusal.message);
+      return refuse(refusal.message);
     } finally {
       sending = false;
     }
@@ -46,14 +44,23 @@ export function handleComposer(deliver) {
   document.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target.matches("input") && isComposing(event)) event.preventDefault();
   });
+  // Pressing Send must not take the caret out of the box, or close a phone's keyboard.
+  byId("send").addEventListener("mousedown", (event) => event.preventDefault());
   box.addEventListener("input", changed);
   box.value ||= sessionStorage.getItem(draftKey()) ?? "";
   changed();
   return send;
 }
 
-export function showProblem(text) {
-  problem.textContent = text;
+/** Stop takes the place of Send. A button that had the focus hands it to the box as it goes. */
+export function showBusy(isBusy) {
+  const [going, coming] = (isBusy ? ["send", "stop"] : ["stop", "send"]).map(byId);
+  if (document.activeElement === going && going.matches(":focus-visible")) box.focus();
+  [going.hidden, coming.hidden] = [true, false];
+}
+
+function refuse(problem) {
+  showProblem(problem);
   return false;
 }
 

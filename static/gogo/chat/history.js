@@ -1,49 +1,59 @@
-/** The list of conversations: searching, renaming and deleting. */
+/** The list of conversations: searching, renaming and deleting. The server draws it, and every tab shows the same. */
 
-import { request } from "./api.js";
+import { get, request } from "./api.js";
+import { byId } from "./page.js";
 
 const TYPING_PAUSE_MS = 200;
-const byId = (id) => document.getElementById(id);
-const list = byId("history").querySelector("ol");
-const dialog = byId("manage");
+const [list, search, dialog] = ["conversations", "search", "manage"].map(byId);
 const form = dialog.querySelector("form");
-let searching;
+const tabs = new BroadcastChannel("conversations");
+let [asked, searching] = [0, null];
 
-export function setTitle(conversation, title) {
-  let item = list.querySelector(`[data-conversation="${conversation}"]`);
-  if (!item && !byId("search").value) list.prepend((item = itemFor({ id: conversation, title })));
-  if (item) item.querySelector("a").textContent = title;
-  if (isCurrent(conversation)) document.title = `${title} · GoGo`;
+const itemOf = (conversation) => list.querySelector(`[data-conversation="${conversation}"]`);
+
+/** After a change, here and in the other tabs. */
+export function relist() {
+  tabs.postMessage("changed");
+  return refresh();
 }
 
-export const isListed = () => list.querySelector("[aria-current]") !== null;
-const isCurrent = (conversation) => location.pathname === `/conversations/${conversation}/`;
+export const isListedFirst = () => list.querySelector("a")?.pathname === location.pathname;
 
-function itemFor({ id, title }) {
-  const item = byId("conversation-template").content.firstElementChild.cloneNode(true);
-  item.dataset.conversation = id;
-  const link = Object.assign(item.querySelector("a"), { href: `/conversations/${id}/`, textContent: title });
-  if (isCurrent(id)) link.ariaCurrent = "page";
-  return item;
-}
-
-async function search(words) {
-  const status = byId("search-status");
+async function refresh() {
+  const mine = ++asked;
   try {
-    const { results } = await request("GET", `conversations/?${new URLSearchParams({ search: words })}`);
-    if (words !== byId("search").value) return;
-    const begun = results.filter((each) => each.last_seq).sort((a, b) => b.updated_at.localeCompare(a.updated_at));
-    list.replaceChildren(...begun.map(itemFor));
-    status.textContent = words && !begun.length ? status.dataset.none : "";
+    const { html } = await get("/conversations/list/", { search: search.value });
+    if (mine === asked) show(html);
+    byId("search-problem").textContent = "";
   } catch (refusal) {
-    status.textContent = refusal.message;
+    if (search.value) byId("search-problem").textContent = refusal.message;
   }
 }
 
-byId("search").addEventListener("input", ({ target }) => {
+function show(html) {
+  const fresh = Object.assign(list.cloneNode(), { innerHTML: html });
+  markCurrent(fresh);
+  // Redrawing what has not changed would swallow a click that is under way.
+  if (fresh.innerHTML === list.innerHTML) return;
+  const focused = document.activeElement;
+  list.replaceChildren(...fresh.childNodes);
+  if (!focused.isConnected) (itemOf(focused.closest("li").dataset.conversation)?.querySelector(focused.tagName) ?? search).focus();
+}
+
+function markCurrent(within) {
+  const link = within.querySelector(`a[href="${location.pathname}"]`);
+  if (!link) return;
+  link.ariaCurrent = "page";
+  document.title = `${link.textContent} · GoGo`;
+}
+
+search.addEventListener("input", () => {
   clearTimeout(searching);
-  searching = setTimeout(search, TYPING_PAUSE_MS, target.value);
+  searching = setTimeout(refresh, TYPING_PAUSE_MS);
 });
+tabs.addEventListener("message", refresh);
+// What was done on another device.
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
 
 list.addEventListener("click", ({ target }) => {
   const item = target.closest("button")?.closest("li");
@@ -57,20 +67,19 @@ list.addEventListener("click", ({ target }) => {
 });
 
 form.addEventListener("submit", async (event) => {
-  const [action, { conversation }] = [event.submitter.value, dialog.dataset];
+  const [action, path] = [event.submitter.value, `/conversations/${dialog.dataset.conversation}/`];
   if (action === "close") return;
   event.preventDefault();
   try {
-    if (action === "rename") {
-      const { title } = await request("PATCH", `conversations/${conversation}/`, { title: form.elements.title.value });
-      setTitle(conversation, title);
-    } else {
-      await request("DELETE", `conversations/${conversation}/`);
-      list.querySelector(`[data-conversation="${conversation}"]`)?.remove();
-      if (isCurrent(conversation)) location.assign("/");
-    }
-    dialog.close();
+    if (action === "rename") await request("PATCH", `/api/v1${path}`, { title: form.elements.title.value });
+    else await request("DELETE", `/api/v1${path}`);
   } catch (refusal) {
     form.querySelector(".problem").textContent = refusal.message;
+    return;
   }
+  dialog.close();
+  relist();
+  if (action === "delete" && path === location.pathname) location.assign("/");
 });
+
+markCurrent(list);

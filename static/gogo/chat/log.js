@@ -1,85 +1,101 @@
 /** The page is what its events make of it, whether they were stored long ago or have just arrived. */
 
-import { words } from "./api.js";
 import { cardFrom } from "./cards.js";
 import { endChecklists, showChecklist } from "./checklist.js";
+import { byId, element, fromTemplate, words } from "./page.js";
 
-const log = document.getElementById("log");
-const answerTemplate = document.getElementById("answer-template");
+const UNFINISHED = ["failed", "interrupted", "stopped"];
+// Each by run.
 const answers = new Map();
 const questions = new Map();
+const ratings = new Map();
 
-export function apply(event) {
-  handlers[event.type]?.(event.data, answers.get(event.data.run), event.html);
+export const answerTo = (run) => answers.get(run);
+
+export function apply({ seq, type, data, html }, log = byId("log")) {
+  handlers[type]?.(data, { seq, html, log, answer: answers.get(data.run) });
+}
+
+/** Whole turns from before those that are shown. What they offered to do next is past. */
+export function prepend(events) {
+  const earlier = element("div", "");
+  for (const event of events) apply(event, earlier);
+  withdrawOffers(earlier);
+  byId("log").prepend(...earlier.children);
 }
 
 const handlers = {
-  message({ run, text }) {
-    document.getElementById("welcome")?.remove();
+  message({ run, text }, { log }) {
     questions.set(run, text);
-    log.append(element("p", "message", text));
+    log.appendChild(fromTemplate("message")).querySelector(".message").textContent = text;
   },
 
-  "run.started"({ run }) {
-    suggest([]);
-    log.querySelectorAll(".retry").forEach((button) => button.remove());
-    const answer = answerTemplate.content.firstElementChild.cloneNode(true);
+  "run.started"({ run }, { log }) {
+    byId("welcome")?.remove();
+    withdrawOffers(log);
+    const answer = log.appendChild(fromTemplate("answer"));
     answer.dataset.run = run;
     answers.set(run, answer);
-    log.append(answer);
   },
 
-  text(_data, answer, html) {
+  text(_data, { answer, html }) {
     if (html !== undefined) answer.querySelector(".prose").innerHTML = html;
   },
 
-  "text.withdrawn"(_data, answer) {
+  "text.withdrawn"(_data, { answer }) {
     answer.querySelector(".prose").replaceChildren();
   },
 
-  thinking({ text }, answer) {
+  thinking({ text }, { answer }) {
     showActivity(answer, words.thinking).querySelector(".thinking").append(text);
   },
 
-  step({ id, label, status, depth }, answer) {
+  step({ id, label, status, depth }, { answer }) {
     const steps = showActivity(answer, label).querySelector("ol");
-    const step = steps.querySelector(`[data-step="${id}"]`) ?? steps.appendChild(element("li", "", label));
+    const step = [...steps.children].find((each) => each.dataset.step === id) ?? steps.appendChild(element("li", "", label));
     step.dataset.step = id;
     step.className = status;
     step.style.setProperty("--depth", depth);
   },
 
-  plan(notebook, answer) {
+  plan(notebook, { answer }) {
     showChecklist(answer, notebook);
   },
 
-  card(_data, answer, html) {
-    answer.querySelector(".cards").append(cardFrom(html));
+  card(_data, { answer, html }) {
+    if (html) answer.querySelector(".cards").append(cardFrom(html));
   },
 
-  "card.updated"({ id }, _answer, html) {
+  "card.updated"({ id }, { html, log }) {
     if (html) log.querySelector(`[data-card="${id}"]`)?.replaceWith(cardFrom(html));
   },
 
-  notice({ text, status, suggestions }) {
+  notice({ text, status = "", suggestions }, { log }) {
     log.append(element("p", `notice ${status}`, text));
-    suggest(suggestions);
+    suggest(log, suggestions);
   },
 
-  "run.finished"({ run, status, mode, suggestions }, answer) {
+  "run.finished"({ run, status, mode, suggestions }, { answer, log }) {
     answer.classList.remove("working");
     endChecklists(answer);
-    answer.querySelector("summary").textContent = words.steps;
-    answer.querySelector(":scope > footer").hidden = false;
-    for (const badge of answer.querySelectorAll("[data-when]")) badge.hidden = ![status, mode].includes(badge.dataset.when);
-    if (["failed", "interrupted"].includes(status) && questions.has(run)) {
-      Object.assign(answer.querySelector(".retry"), { hidden: false, value: questions.get(run) });
+    answer.querySelectorAll(".activity .running").forEach((step) => (step.className = "interrupted"));
+    answer.querySelector(".activity summary").textContent = words.steps;
+    const footer = answer.querySelector(":scope > footer");
+    footer.hidden = false;
+    for (const note of footer.querySelectorAll("[data-when]")) {
+      note.hidden = !note.dataset.when.split(" ").some((when) => when === status || when === mode);
     }
-    if (suggestions.length) suggest(suggestions);
+    if (UNFINISHED.includes(status) && questions.has(run)) {
+      Object.assign(footer.querySelector(".retry"), { hidden: false, value: questions.get(run) });
+    }
+    showRating(run);
+    if (suggestions.length) suggest(log, suggestions);
   },
 
-  "run.rated"({ rating }, answer) {
-    for (const thumb of answer.querySelectorAll(".thumb")) thumb.ariaPressed = String(thumb.dataset.rating === rating);
+  // Earlier turns are loaded later, so a rating may come before its answer, or before an older rating.
+  "run.rated"({ run, rating }, { seq }) {
+    if (seq > (ratings.get(run)?.seq ?? 0)) ratings.set(run, { seq, rating });
+    showRating(run);
   },
 };
 
@@ -90,14 +106,20 @@ function showActivity(answer, summary) {
   return activity;
 }
 
-/** Only the latest suggestions are offered. */
-function suggest(texts) {
-  log.querySelector(".suggestions")?.remove();
-  if (!texts.length) return;
-  const row = log.appendChild(element("div", "suggestions"));
-  row.append(...texts.map((text) => element("button", "", text)));
+function showRating(run) {
+  for (const thumb of answers.get(run)?.querySelectorAll(".thumb") ?? []) {
+    thumb.ariaPressed = String(thumb.dataset.rating === ratings.get(run)?.rating);
+  }
 }
 
-function element(tag, className, textContent = "") {
-  return Object.assign(document.createElement(tag), { className, textContent });
+/** Only the latest suggestions are offered. */
+function suggest(log, texts) {
+  log.querySelector(".suggestions")?.remove();
+  if (!texts.length) return;
+  const buttons = texts.map((text) => Object.assign(element("button", "", text), { value: text }));
+  log.appendChild(element("div", "suggestions")).append(...buttons);
+}
+
+function withdrawOffers(log) {
+  log.querySelectorAll(".suggestions, .retry").forEach((offer) => offer.remove());
 }

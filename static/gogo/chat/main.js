@@ -1,98 +1,84 @@
-import { post, words } from "./api.js";
+import { announceAnswer, handleAnswers } from "./answers.js";
+import { get, post } from "./api.js";
 import { handleAttachments } from "./attachments.js";
 import { handleCards } from "./cards.js";
-import { handleComposer, showProblem } from "./composer.js";
-import { isListed, setTitle } from "./history.js";
-import { apply } from "./log.js";
-import { follow } from "./socket.js";
+import { handleComposer, showBusy } from "./composer.js";
+import { isListedFirst, relist } from "./history.js";
+import { answerTo, apply, prepend } from "./log.js";
+import { announce, byId, showProblem, words } from "./page.js";
+import { follow, keepPlace, keepUp } from "./scrolling.js";
+import { listen } from "./socket.js";
 
-const NEAR_BOTTOM_PX = 80;
-const byId = (id) => document.getElementById(id);
-const [log, scroller] = [byId("log"), byId("scroller")];
-let conversation = byId("chat").dataset.conversation;
-let following = true;
+const stored = JSON.parse(byId("events").textContent);
+let { conversation } = byId("chat").dataset;
+let earliest = stored[0]?.seq;
+const complain = (refusal) => showProblem(refusal.message);
 
+/** Returns the answer that the event has finished, if any. */
 function show(event) {
-  // Its answer may be from before the part of the conversation that is loaded.
-  if (event.type === "run.rated" && !log.querySelector(`[data-run="${event.data.run}"]`)) return;
   apply(event);
-  if (event.type === "run.started" || event.type === "run.finished") {
-    byId("send").hidden = event.type === "run.started";
-    byId("stop").hidden = event.type === "run.finished";
-  }
+  if (["run.started", "run.finished"].includes(event.type)) showBusy(event.type === "run.started");
+  return event.type === "run.finished" ? answerTo(event.data.run) : null;
 }
 
 function showLive(event) {
-  show(event);
-  if (event.type === "message" && !isListed()) setTitle(conversation, event.data.text);
-  if (event.type === "run.started") following = true;
-  if (event.type === "run.finished") showProblem("");
-  // A screen reader hears each answer once, whole, and not piece by piece.
-  const answer = event.type === "run.finished" && log.querySelector(`[data-run="${event.data.run}"]`);
-  if (answer) byId("announcer").textContent = answer.querySelector(".prose").textContent;
-  if (event.type === "notice") byId("announcer").textContent = event.data.text;
-  if (following) scrollTo(answer);
-}
-
-/** To the end, but never past the start of an answer that is taller than the window. */
-function scrollTo(answer) {
-  scroller.scrollTop = scroller.scrollHeight;
-  if (answer?.querySelector?.(".card") && answer.offsetHeight > scroller.clientHeight) answer.scrollIntoView();
+  keepUp(() => show(event));
+  const answer = answerTo(event.data.run);
+  if (event.type === "run.started") {
+    announce(words.answering);
+    follow();
+    if (!isListedFirst()) relist();
+    // The button that started it is gone. From the answer, Tab leads on to its cards.
+    if (document.activeElement === document.body) answer.focus({ preventScroll: true });
+  }
+  if (event.type === "run.finished") {
+    showProblem("");
+    announceAnswer(answer);
+  }
+  if (event.type === "notice") announce(event.data.text);
 }
 
 function connect(after) {
-  follow(conversation, after, {
+  listen(conversation, after, {
     onEvent: showLive,
-    onTitle: (title) => setTitle(conversation, title),
+    onTitle: relist,
     onConnection: (connected) => (byId("connection").hidden = connected),
-    onRefusal: (status) => (status === 404 ? location.assign("/") : showProblem(words.signedOut)),
+    onRefusal: (refusal) => (refusal.status === 404 ? location.assign("/") : complain(refusal)),
   });
 }
 
-/** The clipboard's own interface exists only on HTTPS and localhost. */
-async function copy(button) {
-  const prose = button.closest(".answer").querySelector(".prose");
-  if (navigator.clipboard) {
-    await navigator.clipboard.writeText(prose.innerText);
-  } else {
-    getSelection().selectAllChildren(prose);
-    document.execCommand("copy");
-    getSelection().removeAllRanges();
-  }
-  button.textContent = byId("announcer").textContent = words.copied;
-  setTimeout(() => (button.textContent = words.copy), 1500);
-}
-
-const send = handleComposer(async (message) => {
+async function deliver(message) {
   if (!conversation) {
     conversation = (await post("conversations/")).id;
     history.replaceState(null, "", `/conversations/${conversation}/`);
     connect(0);
   }
   await post(`conversations/${conversation}/messages/`, message);
-});
+}
 
+async function showEarlier() {
+  const before = earliest;
+  const { events, has_earlier } = await get(`/conversations/${conversation}/earlier/`, { before });
+  if (before !== earliest) return;
+  earliest = events[0].seq;
+  const firstShown = byId("log").querySelector(".answer");
+  keepPlace(() => {
+    prepend(events);
+    byId("earlier").hidden = !has_earlier;
+  });
+  firstShown.focus({ preventScroll: true });
+}
+
+const send = handleComposer(deliver);
 handleAttachments(send);
-
-const complain = (refusal) => showProblem(refusal.message);
+handleAnswers(byId("log"));
+handleCards(byId("log"));
 byId("stop").addEventListener("click", () => post(`conversations/${conversation}/stop/`).catch(complain));
-
-scroller.addEventListener("click", ({ target }) => {
-  const button = target.closest("button");
-  if (button?.matches(".suggestions button")) send(button.textContent);
-  if (button?.matches(".retry")) send(button.value);
-  if (button?.matches(".copy")) copy(button);
-  if (button?.matches(".thumb")) {
-    const rating = button.ariaPressed === "true" ? "" : button.dataset.rating;
-    post(`runs/${button.closest(".answer").dataset.run}/rating/`, { rating }).catch(complain);
-  }
+byId("earlier").addEventListener("click", () => showEarlier().catch(complain));
+byId("scroller").addEventListener("click", ({ target }) => {
+  const offer = target.closest(".suggestions button, .retry");
+  if (offer) send(offer.value);
 });
-scroller.addEventListener("scroll", () => {
-  following = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_BOTTOM_PX;
-});
-handleCards(log);
 
-const stored = JSON.parse(byId("events").textContent);
-stored.forEach(show);
-if (!new URLSearchParams(location.search).has("whole")) scrollTo(null);
+keepUp(() => stored.map(show).at(-1));
 if (conversation) connect(stored.at(-1)?.seq ?? 0);

@@ -1,3 +1,5 @@
+import { get } from "./api.js";
+
 const PING_MS = 15_000;
 const LONGEST_WAIT_MS = 8000;
 const [BUSY_POLL_MS, IDLE_POLL_MS, BUSY_FOR_MS] = [600, 4000, 20_000];
@@ -6,15 +8,16 @@ const [BUSY_POLL_MS, IDLE_POLL_MS, BUSY_FOR_MS] = [600, 4000, 20_000];
  * Hand on every numbered event after `after` exactly once, in order.
  * They come by socket, and by polling whenever that is not open: some proxies let no socket through.
  */
-export function follow(conversation, after, { onEvent, onTitle, onConnection, onRefusal }) {
+export function listen(conversation, after, { onEvent, onTitle, onConnection, onRefusal }) {
   let socket;
+  let title;
   let failures = 0;
   let heard = true;
   let busyAt = Date.now();
   let polledAt = Date.now();
 
   function take(event) {
-    if (event.type === "title") onTitle(event.data.title);
+    if (event.type === "title") onTitle();
     if (event.seq > after) {
       [after, busyAt] = [event.seq, Date.now()];
       onEvent(event);
@@ -46,17 +49,14 @@ export function follow(conversation, after, { onEvent, onTitle, onConnection, on
   async function poll() {
     polledAt = Date.now();
     try {
-      const response = await fetch(`/conversations/${conversation}/poll/?after=${after}`, {
-        headers: { "Accept-Language": document.documentElement.lang },
-        signal: AbortSignal.timeout(PING_MS),
-      });
-      if ([401, 404].includes(response.status)) return onRefusal(response.status);
-      const { events, title } = await response.json();
-      events.forEach(take);
-      if (title) onTitle(title);
+      const news = await get(`/conversations/${conversation}/poll/`, { after });
+      news.events.forEach(take);
+      if (news.title !== title) onTitle();
+      title = news.title;
       onConnection(true);
-    } catch {
-      onConnection(false);
+    } catch (refusal) {
+      if ([401, 404].includes(refusal.status)) onRefusal(refusal);
+      else onConnection(false);
     }
   }
 
@@ -73,7 +73,7 @@ export function follow(conversation, after, { onEvent, onTitle, onConnection, on
     heard = false;
     socket.send(JSON.stringify({ type: "ping" }));
   }, PING_MS);
-  document.addEventListener("acted", () => (busyAt = Date.now()));
+  document.addEventListener("posted", () => (busyAt = Date.now()));
 
   open();
   setTimeout(keepPolling, BUSY_POLL_MS);
