@@ -1,13 +1,13 @@
 """Tell an agent what it has missed, and how things stand in the database."""
 
-from django.db.models import Q
+from django.db.models import Prefetch, Q
 from django.utils import timezone
 
 from apps.agents.context import TravelContext
 from apps.conversations.models import TranscriptEntry
 from apps.core.text import shortened
 from apps.core.threads import in_thread
-from apps.orders.models import Order
+from apps.orders.models import Leg, Order
 from apps.orders.selectors import orders_of
 from apps.runtime.context import Outcome, Turn
 from apps.runtime.hooks.base import Hook, Proceed
@@ -59,7 +59,10 @@ def _catch_up(turn: Turn, context: TravelContext) -> list[str]:
 def _facts(context: TravelContext) -> str:
     user, conversation = context.user, context.conversation
     upcoming = Q(status__in=Order.LIVE, revision_in_force__end_date__gte=timezone.localdate())
-    orders = orders_of(user).filter(upcoming | Q(origin__conversation=conversation))[:LISTED_ORDERS]
+    orders = orders_of(user).filter(upcoming | Q(origin__conversation=conversation))
+    # Every turn waits for this, and it needs less than a list on a page does.
+    legs = Prefetch("revision_in_force__legs", Leg.objects.select_related("origin", "destination"))
+    orders = orders.select_related(None).prefetch_related(None).prefetch_related(legs)[:LISTED_ORDERS]
     trips = "; ".join(
         f"{order} {order.revision.start_date} to {order.revision.end_date} {order.status}"
         + (" (under discussion)" if order.pk == conversation.order_id else "")

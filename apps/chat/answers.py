@@ -36,10 +36,8 @@ def card_answer(card: Card, user: User, *, action: str, values: dict[str, Any]) 
     """Use up an open card. The caller holds the conversation's lock, in a transaction that a refusal undoes."""
     card.action_taken = action
     if action != DISMISS:
-        card.action_taken = action
         card.values = _with_changes(card, values)
         card.values_digest = _digest(card.values)
-        card.action_taken = action
         card.result = CARD_KINDS[card.kind].accept(card, user)
     card_mark_used(card, action=action)
 

@@ -1,44 +1,28 @@
-"""A run's events on their way to storage, gathered so that a token is not a row."""
+"""What a run shows, as events. Pieces of text that wait together become one event."""
 
-import asyncio
-import logging
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from django.db import DatabaseError
-
-from apps.conversations.events import NewEvent, channel_layer, conversation_group, events_store, more_events
-from apps.core.outages import OUTAGES
-from apps.core.threads import in_thread
-
-logger = logging.getLogger(__name__)
-
-BATCH_SECONDS = 0.1
-# For the whole process. With many runs at once, each stores larger batches less often.
-MOST_BATCHES_A_SECOND = 100
-
-_writing: set["RunOutput"] = set()
+from apps.chat.writer import Backlog, event_writer
+from apps.conversations.events import NewEvent
 
 
 class RunOutput:
     def __init__(self, conversation_id: UUID, run_id: UUID) -> None:
-        self.conversation_id, self.run_id = conversation_id, run_id
         self.characters = 0
-        self._waiting: list[NewEvent] = []
+        self._backlog, self._writer = Backlog(conversation_id, run_id), event_writer()
         self._paragraph_ended = False
         self._is_closed = False
-        self._hurry = asyncio.Event()
-        self._writer: asyncio.Task[None] | None = None
 
     def text(self, delta: str) -> None:
-        if self._paragraph_ended and self.characters:
+        is_first = not self.characters
+        if self._paragraph_ended and not is_first:
             delta = f"\n\n{delta}"
-        if not self.characters:
-            self._hurry.set()
         self.characters += len(delta)
         self._paragraph_ended = False
         self._extend("text", delta)
+        if is_first and not self._is_closed:
+            self._writer.take(self._backlog, at_once=True)
 
     def end_paragraph(self) -> None:
         self._paragraph_ended = True
@@ -60,44 +44,19 @@ class RunOutput:
         self.event("step", id=id, label=label, status=status, depth=depth)
 
     def event(self, kind: str, /, **data: Any) -> None:
-        self._waiting.append((kind, data))
-        if not self._is_closed and (self._writer is None or self._writer.done()):
-            self._writer = asyncio.create_task(self._write())
+        self._backlog.events.append((kind, data))
+        if not self._is_closed:
+            self._writer.take(self._backlog)
 
     async def close(self) -> list[NewEvent]:
         """What is not stored yet, for the caller to store with the end of the run."""
         self._is_closed = True
-        self._hurry.set()
-        if self._writer:
-            await self._writer
-        return self._waiting
+        await self._writer.release(self._backlog)
+        return self._backlog.events
 
     def _extend(self, kind: str, delta: str) -> None:
-        if self._waiting and self._waiting[-1][0] == kind:
-            self._waiting[-1][1]["text"] += delta
+        waiting = self._backlog.events
+        if waiting and waiting[-1][0] == kind:
+            waiting[-1][1]["text"] += delta
         else:
             self.event(kind, text=delta)
-
-    async def _write(self) -> None:
-        """The first batch and the first words go at once, and the rest at a steady pace."""
-        _writing.add(self)
-        try:
-            while self._waiting and not self._is_closed:
-                self._hurry.clear()
-                await self._store_batch()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(max(BATCH_SECONDS, len(_writing) / MOST_BATCHES_A_SECOND)):
-                        await self._hurry.wait()
-        finally:
-            _writing.discard(self)
-
-    async def _store_batch(self) -> None:
-        batch, self._waiting = self._waiting, []
-        try:
-            stored = await in_thread(events_store, self.conversation_id, batch, run_id=self.run_id)
-        except DatabaseError as error:
-            logger.warning("The run's events will be stored later: %s", error)
-            self._waiting[:0] = batch
-        else:
-            with suppress(*OUTAGES, OSError):  # Sockets also look by themselves.
-                await channel_layer().group_send(conversation_group(self.conversation_id), more_events(stored))

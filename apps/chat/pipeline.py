@@ -30,7 +30,7 @@ from apps.core.redaction import MASK
 from apps.core.threads import in_thread
 from apps.intents.catalogue import Intent
 from apps.intents.recognition import Understanding, understand
-from apps.intents.routing import Task, route
+from apps.intents.routing import Routing, Task, route
 from apps.intents.services import routing_record
 from apps.llm.errors import Failure, ProviderError
 from apps.runtime.agent import Agent
@@ -116,14 +116,16 @@ class Pipeline:
             self._settled = card_conclude(context, self._card)
 
     async def _understand(self, text: str) -> Understanding:
-        routing = await in_thread(route, text, today=timezone.localdate())
-        understood = Understanding(await in_thread(as_follow_up, self.context, text, routing))
+        understood = Understanding(await in_thread(self._route, text))
         if self.model.is_up and not understood.routing.tasks:
             history = await in_thread(recent_transcript, self.context.run)
             understood = await understand(self.context, text, understood.routing, history=history)
         self.output.event("routing", intents=understood.routing.intents, layer=understood.routing.layer)
         await in_thread(routing_record, self.context.run, understood)
         return understood
+
+    def _route(self, text: str) -> Routing:
+        return as_follow_up(self.context, text, route(text, today=timezone.localdate()))
 
     async def _dispatch(self, text: str, understood: Understanding) -> None:
         routing = understood.routing

@@ -11,17 +11,21 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from django.contrib.sessions.models import Session
+from django.db.models import F
 from django.utils import timezone
 
 from apps.accounts.models import ApiToken, User
 from apps.accounts.services import token_digest
 from apps.conversations.models import Conversation
 from apps.core.outages import OUTAGES
+from apps.core.postgres.lookups import AnyOf
 from apps.core.threads import in_thread
 
 logger = logging.getLogger(__name__)
 
 ROUND_SECONDS = 2
+# Time for announcements that are on their way, whose events would otherwise be read for nothing.
+IN_FLIGHT_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,10 @@ class Watched(Protocol):
 
 
 def still_valid(sign_ins: set[SignIn]) -> set[SignIn]:
-    users = User.objects.filter(id__in={each.user_id for each in sign_ins}, is_active=True)
-    tokens = ApiToken.objects.filter(digest__in={each.digest for each in sign_ins} - {""})
+    users = User.objects.filter(AnyOf(F("id"), {each.user_id for each in sign_ins}), is_active=True)
+    tokens = ApiToken.objects.filter(AnyOf(F("digest"), {each.digest for each in sign_ins}))
     sessions = Session.objects.filter(
-        pk__in={each.session_key for each in sign_ins} - {""}, expire_date__gt=timezone.now()
+        AnyOf(F("pk"), {each.session_key for each in sign_ins}), expire_date__gt=timezone.now()
     )
     passwords = dict(users.values_list("id", "password"))
     digests, keys = set(tokens.values_list("digest", flat=True)), set(sessions.values_list("pk", flat=True))
@@ -91,6 +95,7 @@ class SocketWatch:
     async def _go_round(self, sockets: list[Watched]) -> None:
         valid = await in_thread(still_valid, {socket.sign_in for socket in sockets})
         latest = await in_thread(_last_numbers, {socket.conversation_id for socket in sockets})
+        await asyncio.sleep(IN_FLIGHT_SECONDS)
         work = []
         for socket in self._sockets.intersection(sockets):
             if socket.sign_in not in valid:
@@ -103,7 +108,8 @@ class SocketWatch:
 
 
 def _last_numbers(conversation_ids: set[UUID]) -> dict[UUID, int]:
-    return dict(Conversation.objects.filter(id__in=conversation_ids, erased_at=None).values_list("id", "last_seq"))
+    conversations = Conversation.objects.filter(AnyOf(F("id"), conversation_ids), erased_at=None)
+    return dict(conversations.values_list("id", "last_seq"))
 
 
 SOCKETS = SocketWatch()

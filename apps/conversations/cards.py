@@ -10,14 +10,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.conversations.events import NewEvent, events_append
-from apps.conversations.models import Card, Conversation, Run
+from apps.conversations.models import Card, Run
+from apps.conversations.services import conversation_hold
 from apps.core.errors import WrongState
 
 
 @transaction.atomic
 def card_create(run: Run, *, kind: str, values: dict[str, Any], lifetime: timedelta, **fields: Any) -> Card:
     """The user sees it when the run ends, which is also when they can act on it. A repeat returns the same card."""
-    Conversation.objects.select_for_update(no_key=True).get(id=run.conversation_id)
+    conversation_hold(run.conversation_id)
     if not Run.objects.filter(id=run.id, status=Run.Status.RUNNING).exists():
         raise WrongState("The run has ended.")
     values = as_stored(values)
@@ -68,7 +69,7 @@ def card_mark_used(card: Card, *, action: str) -> None:
 
 @transaction.atomic
 def card_supersede(card: Card) -> None:
-    Conversation.objects.select_for_update(no_key=True).get(id=card.conversation_id)
+    conversation_hold(card.conversation_id)
     if Card.objects.filter(id=card.id, status=Card.Status.OPEN).exists():
         events_append(card.conversation_id, [_close(card, Card.Status.SUPERSEDED)])
 

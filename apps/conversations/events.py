@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, TypedDict
 from uuid import UUID
 
@@ -22,37 +24,56 @@ class StoredEvent(TypedDict):
     data: dict[str, Any]
 
 
-# One statement, because a streaming run stores events several times a second. The update holds the conversation's
-# row until the commit, which is what keeps the numbers in order. A run that has been ended can add nothing.
+@dataclass(frozen=True)
+class Batch:
+    conversation_id: UUID
+    events: Sequence[NewEvent]
+    run_id: UUID | None = None
+
+    def as_row(self) -> dict[str, Any]:
+        of_run = {"run": self.run_id} if self.run_id else {}
+        events = [(kind, {**data, **of_run}) for kind, data in self.events]
+        return {"conversation": self.conversation_id, "run": self.run_id, "count": len(events), "events": events}
+
+
+# One statement for any number of conversations, because each streaming run stores events several times a second.
+# A conversation's row is held until the commit, which keeps its numbers in order. An ended run can add nothing.
 _APPEND = """
-WITH numbered AS (
-    UPDATE conversations_conversation SET last_seq = last_seq + %(count)s, updated_at = now()
-    WHERE id = %(conversation)s AND (
-        %(run)s::uuid IS NULL OR EXISTS (SELECT FROM conversations_run WHERE id = %(run)s AND status = 'running')
-    )
-    RETURNING last_seq - %(count)s AS before
+WITH batch AS (
+    SELECT batch.* FROM jsonb_to_recordset(%s::jsonb) AS batch (conversation uuid, run uuid, count int, events jsonb)
+    JOIN conversations_conversation AS held ON held.id = batch.conversation
+    WHERE run IS NULL OR EXISTS (SELECT FROM conversations_run WHERE id = run AND status = 'running')
+    FOR NO KEY UPDATE OF held {if_locked}
+), numbered AS (
+    UPDATE conversations_conversation SET last_seq = last_seq + count, updated_at = now()
+    FROM batch WHERE id = conversation
+    RETURNING conversation, run, events, last_seq - count AS before
 )
 INSERT INTO conversations_event (conversation_id, run_id, seq, type, data)
-SELECT %(conversation)s, %(run)s, before + place, event ->> 0, event -> 1
-FROM numbered, jsonb_array_elements(%(events)s::jsonb) WITH ORDINALITY AS new (event, place)
-RETURNING seq, type, data
+SELECT conversation, run, before + place, event ->> 0, event -> 1
+FROM numbered, jsonb_array_elements(events) WITH ORDINALITY AS new (event, place)
+RETURNING seq, run_id, type, data
 """
 
 
 def events_append(conversation_id: UUID, events: Sequence[NewEvent], *, run_id: UUID | None = None) -> None:
-    announce(conversation_group(conversation_id), more_events(events_store(conversation_id, events, run_id=run_id)))
+    stored = _store([Batch(conversation_id, events, run_id)], if_locked="")
+    announce(conversation_group(conversation_id), more_events(stored.get(run_id, [])))
 
 
-def events_store(conversation_id: UUID, events: Sequence[NewEvent], *, run_id: UUID | None) -> list[StoredEvent]:
-    """For a caller that announces them itself."""
-    if run_id:
-        events = [(kind, {**data, "run": run_id}) for kind, data in events]
+def events_store_at_once(batches: Sequence[Batch]) -> dict[UUID | None, list[StoredEvent]]:
+    """By run, for the caller to announce. A conversation that is locked is left out, and so holds up no other."""
+    return _store(batches, if_locked="SKIP LOCKED")
+
+
+def _store(batches: Sequence[Batch], *, if_locked: str) -> dict[UUID | None, list[StoredEvent]]:
+    rows = json.dumps([batch.as_row() for batch in batches], cls=DjangoJSONEncoder, ensure_ascii=False)
+    stored: dict[UUID | None, list[StoredEvent]] = {}
     with connection.cursor() as cursor:
-        encoded = json.dumps(events, cls=DjangoJSONEncoder, ensure_ascii=False)
-        cursor.execute(
-            _APPEND, {"conversation": conversation_id, "run": run_id, "count": len(events), "events": encoded}
-        )
-        return [{"seq": seq, "type": kind, "data": json.loads(data)} for seq, kind, data in sorted(cursor.fetchall())]
+        cursor.execute(_APPEND.format(if_locked=if_locked), [rows])
+        for seq, run_id, kind, data in sorted(cursor.fetchall(), key=itemgetter(0)):
+            stored.setdefault(run_id, []).append({"seq": seq, "type": kind, "data": json.loads(data)})
+    return stored
 
 
 def more_events(stored: list[StoredEvent]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import F
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
@@ -15,7 +16,9 @@ from apps.conversations.cards import cards_reveal
 from apps.conversations.events import NewEvent, events_append, run_text
 from apps.conversations.models import Card, Conversation, Run, TranscriptEntry
 from apps.conversations.selectors import conversation_get, conversations_of
+from apps.conversations.services import conversation_hold
 from apps.core.errors import NotFound, TooMany, WrongState
+from apps.core.postgres.lookups import AnyOf
 from apps.llm.messages import Usage
 
 HEARTBEAT_SECONDS = 3
@@ -71,7 +74,7 @@ def runs_heartbeat(run_ids: list[UUID]) -> None:
 
 
 def runs_going_on(run_ids: list[UUID]) -> set[UUID]:
-    going_on = Run.objects.filter(id__in=run_ids, status=Run.Status.RUNNING, stop_requested=False)
+    going_on = Run.objects.filter(AnyOf(F("id"), run_ids), status=Run.Status.RUNNING, stop_requested=False)
     return set(going_on.values_list("id", flat=True))
 
 
@@ -82,7 +85,7 @@ def run_request_stop(*, user: User, conversation_id: UUID | str) -> None:
 @transaction.atomic
 def run_finish(run: Run, end: RunEnd) -> None:
     """One transaction, so whoever sees `run.finished` also sees its cards, and can send the next message."""
-    Conversation.objects.select_for_update(no_key=True).get(id=run.conversation_id)
+    conversation_hold(run.conversation_id)
     running = Run.objects.filter(id=run.id, status=Run.Status.RUNNING)
     if not running.exists():
         return

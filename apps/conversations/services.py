@@ -19,6 +19,11 @@ def conversation_lock(user: User, conversation_id: UUID | str) -> Conversation:
     raise NotFound
 
 
+def conversation_hold(conversation_id: UUID) -> None:
+    """The same lock, for a caller that needs neither the row nor the check of its owner."""
+    Conversation.objects.select_for_update(no_key=True).values("id").get(id=conversation_id)
+
+
 @transaction.atomic
 def conversation_rename(*, user: User, conversation_id: UUID | str, title: str) -> Conversation:
     conversation = conversation_lock(user, conversation_id)

@@ -1,4 +1,5 @@
 import secrets
+import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -18,16 +19,17 @@ class DerivedFromRows(Generic[T]):
     def __init__(self, model: type[models.Model], build: Callable[[], T]) -> None:
         self._key = f"version:{model._meta.label_lower}"
         self._build = build
+        self._building = threading.Lock()
         self._built: tuple[str, T] | None = None
         for signal in (post_save, post_delete):
             signal.connect(self._changed, sender=model, weak=False)
 
     def get(self) -> T:
         version = str(cache.get_or_set(self._key, secrets.token_hex, LONGEST_KEPT_SECONDS))
-        built = self._built
-        if built is None or built[0] != version:
-            built = self._built = (version, self._build())
-        return built[1]
+        with self._building:  # Or every thread that came meanwhile would build its own.
+            if self._built is None or self._built[0] != version:
+                self._built = (version, self._build())
+            return self._built[1]
 
     def _changed(self, **_: Any) -> None:
         transaction.on_commit(lambda: cache.delete(self._key), robust=True)

@@ -28,7 +28,10 @@ REST_SECONDS = 30
 # Reading to the end lets the connection be used again, but a server that lingers is not worth waiting for.
 LINGER_SECONDS = 1
 LONGEST_LINE = 2**20
+# A read costs much the same for one chunk as for ten. So among many streams, one that has begun lets its chunks gather.
+MANY_STREAMS, CROWDED_PAUSE_SECONDS = 16, 0.25
 
+_streaming: set[ReplyAssembler] = set()
 _clients: dict[tuple[asyncio.AbstractEventLoop, str, str], "openai.AsyncOpenAI"] = {}
 
 
@@ -79,6 +82,7 @@ async def _stream(endpoint: Endpoint, request: Request, assembler: ReplyAssemble
 
     now = asyncio.get_running_loop().time
     last_moment = now() + settings.GOGO_LLM_CALL_SECONDS
+    _streaming.add(assembler)
     try:
         # The package's timeout is reset by keep-alive comments, so a silent model could hold a run for ever.
         async with asyncio.timeout_at(min(last_moment, now() + settings.GOGO_LLM_SILENCE_SECONDS)) as deadline:
@@ -88,6 +92,8 @@ async def _stream(endpoint: Endpoint, request: Request, assembler: ReplyAssemble
                         last_moment = now() + LINGER_SECONDS
                     if _take(payloads, assembler, endpoint) or assembler.finish_reason:
                         deadline.reschedule(min(last_moment, now() + settings.GOGO_LLM_SILENCE_SECONDS))
+                    if len(_streaming) >= MANY_STREAMS and assembler.has_shown_text and not assembler.finish_reason:
+                        await asyncio.sleep(CROWDED_PAUSE_SECONDS)
     except openai.APIStatusError as error:
         body = error.response.text.replace(endpoint.api_key, "[key]") if endpoint.api_key else error.response.text
         raise classify(error.status_code, body, endpoint.profile) from None
@@ -97,6 +103,8 @@ async def _stream(endpoint: Endpoint, request: Request, assembler: ReplyAssemble
         if not assembler.finish_reason:
             failure = Failure.TIMED_OUT if deadline.expired() else Failure.CUT
             raise ProviderError(failure, type(error).__name__) from None
+    finally:
+        _streaming.discard(assembler)
 
 
 async def _send(endpoint: Endpoint, request: Request) -> httpx2.Response:

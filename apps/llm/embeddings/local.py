@@ -77,12 +77,15 @@ class LocalEmbedder(Embedder):
         return np.asarray((shares @ value).swapaxes(1, 2).reshape(x.shape))
 
     def _dense(self, x: Vectors, name: str) -> Vectors:
-        rows = x.reshape(-1, x.shape[-1]) @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
+        # With few tokens, BLAS is nearly twice as fast when the weights are the left operand.
+        columns = self.weights[f"{name}.weight"] @ x.reshape(-1, x.shape[-1]).T
+        rows: Vectors = np.add(columns.T, self.weights[f"{name}.bias"], order="C")
         return rows.reshape(*x.shape[:2], -1)
 
     def _norm(self, x: Vectors, name: str) -> Vectors:
-        centred = x - x.mean(axis=-1, keepdims=True)
-        spread = np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + self.config["layer_norm_eps"])
+        width = x.shape[-1]
+        centred = x - x.sum(axis=-1, keepdims=True) / width
+        spread = np.sqrt(np.vecdot(centred, centred)[..., None] / width + self.config["layer_norm_eps"])
         return np.asarray(centred / spread * self.weights[f"{name}.weight"] + self.weights[f"{name}.bias"])
 
     def _fingerprint(self) -> str:
