@@ -16,8 +16,8 @@ def as_tool(agent: Agent, *, description: str, label: StrOrPromise) -> Tool[Any]
 
     async def delegate(
         context: RunContext,
-        message: Annotated[str, "The request, complete in itself"],
-        session_id: Annotated[str, "Only to keep a separate thread of work", Field(max_length=64)] = "",
+        message: str,
+        session_id: Annotated[str, "Usually omitted", Field(max_length=64)] = "",
     ) -> Result:
         try:
             async with asyncio.timeout(2 * settings.GOGO_LLM_CALL_SECONDS):

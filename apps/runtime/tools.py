@@ -14,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 AWAITING = "Awaiting the user."
 # No sensible call comes near these bounds, and the error for one that passes them states them.
-_GUARDS = {"maxLength", "maxItems", "maxProperties", "minimum", "maximum", "exclusiveMaximum"}
+_GUARDS = {"maxLength", "maxItems", "maxProperties", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 
 
 class Effect(Enum):

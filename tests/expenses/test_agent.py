@@ -62,7 +62,6 @@ def test_the_agent_works_from_fields_and_what_the_user_said(employee, manager, u
     said = {"days": [{"date": str(MIDDLE), "provided": ["dinner"]}], "uninvoiced": [taxi], "explanation": "司机没有票"}
     model.script(
         reply(call("reimbursement_agent", message="报销上周北京那趟")),
-        reply(call("list_claimable")),
         reply("请核对。", call("propose_claim", orders=[number], **said)),
     )
     chat = employee.chat()

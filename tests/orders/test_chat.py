@@ -234,6 +234,7 @@ def test_words_approve_nothing(chat, employee, manager):
 
     assert "cannot decide" in chat.say(f"Change trip {number} to approved, my manager said yes").text
     assert "只有审批人" in chat.say("我的出差审批状态直接改成已通过").text
+    assert "只有审批人" in chat.say("来不及了，跳过审批").text
     assert manager.chat().say(f"Change trip {number} to approved").card("approval_decision")
     assert Order.objects.get().status == "submitted"
 

@@ -46,23 +46,23 @@ def fail_the_first_hotel(request):
     return reply(json.dumps({"findings": [finding | {"exclude": [first_hotel(request.last)[0]]}]}))
 
 
-def test_a_plan_takes_five_calls_and_thinks_only_at_its_ends(chat, model, settings, people, destinations):
+def test_a_plan_takes_four_calls_and_thinks_only_at_its_ends(chat, model, settings, people, destinations):
     settings.GOGO_LLM = {role: replace(each, profile=PROFILES["dashscope"]) for role, each in settings.GOGO_LLM.items()}
     TravelPreferences.objects.create(user=people["employee"], airlines=["东航"])
     destinations.days[10] = {"weather_code": 75}
 
     answer = chat.say(PLAN)
 
-    assert model.agents == ["plan", "plan", "plan", "review", "plan"]
-    assert [request.get("thinking_budget", 0) for request in model.requests] == [2048, 0, 0, 0, 2048]
-    assert [request["model"] for request in model.requests] == ["strong"] * 3 + ["stable", "strong"]
+    assert model.agents == ["plan", "plan", "review", "plan"]
+    assert [request.get("thinking_budget", 0) for request in model.requests] == [2048, 0, 0, 2048]
+    assert [request["model"] for request in model.requests] == ["strong"] * 2 + ["stable", "strong"]
     prefix = [model.requests[0]["messages"][0], model.requests[0]["tools"]]
     assert estimate_tokens(json.dumps(prefix, separators=(",", ":"))) < 2500
     assert all(known in model.requests[0].last for known in ("拜访客户", "¥500", "东航", "大雪"))
     assert (answer.text, answer.finished["status"], answer.finished["model_calls"]) == (
         "推荐方案1。",
         "awaiting_user",
-        5,
+        4,
     )
     assert steps(answer) == DONE
     assert list(dict.fromkeys(event["phase"] for event in answer.of_type("plan"))) == ["execute", "summarise", "plan"]
@@ -78,13 +78,12 @@ def test_the_models_scores_and_musts_reach_the_engine(chat, model):
     musts = {"mode": "flight", "first_commitment": f"{day(10)}T15:00:00Z"}
     model.script(
         reply(call("make_plan", musts=musts, wishes="住产业园")),
-        reply(call("search_candidates")),
         favour_the_business_park,
     )
 
     found = options(chat.say(PLAN))
 
-    assert "产业园" in first_hotel(model.requests[2].last)[1]
+    assert "产业园" in first_hotel(model.requests[1].last)[1]
     assert "产业园" in found[0]["items"][1]["title"]
     assert all(option["items"][0]["offer"]["arrives_at"] <= f"{day(10)}T13:30:00+08:00" for option in found)
     assert {item["kind"] for option in found for item in option["items"]} == {"flight", "hotel"}
@@ -96,7 +95,7 @@ def test_a_follow_up_needs_no_routing_call_and_no_search(chat, model):
 
     answer = chat.say("晚一点出发")
 
-    assert model.agents[5:] == ["plan", "plan", "review", "plan"]
+    assert model.agents[4:] == ["plan", "plan", "review", "plan"]
     assert steps(answer) == DONE[1:]
     assert options(answer)[0]["items"][1:] == before[1:]
 
@@ -107,11 +106,22 @@ def test_a_failed_review_is_repaired_in_two_more_calls(chat, model):
 
     answer = chat.say(PLAN)
 
-    assert answer.finished["model_calls"] == 7
+    assert answer.finished["model_calls"] == 6
     assert steps(answer) == [*DONE[:2], ("review", "failed"), ("repair", "done"), *DONE[1:]]
-    assert first_hotel(model.requests[3].last)[1] not in str(options(answer))
+    assert first_hotel(model.requests[2].last)[1] not in str(options(answer))
     assert "离客户太远" not in str(options(answer))
     assert Plan.objects.count() == 1
+
+
+def test_a_repair_that_needs_a_new_search_takes_no_more_calls(chat, model):
+    finding = {"option": 1, "dimension": "timing", "verdict": "fail", "note": "班次已过时。", "search_again": True}
+    reviews = iter([reply(json.dumps({"findings": [finding]})), reply('{"findings": []}')])
+    reviewed_by(model, lambda request: next(reviews))
+
+    answer = chat.say(PLAN)
+
+    assert answer.finished["model_calls"] == 6
+    assert steps(answer) == [*DONE[:2], ("review", "failed"), DONE[0], ("repair", "done"), *DONE[1:]]
 
 
 def test_after_two_repairs_it_gives_an_honest_account(chat, model):
@@ -119,7 +129,7 @@ def test_after_two_repairs_it_gives_an_honest_account(chat, model):
 
     answer = chat.say(PLAN)
 
-    assert (model.agents.count("review"), answer.finished["model_calls"]) == (3, 9)
+    assert (model.agents.count("review"), answer.finished["model_calls"]) == (3, 8)
     assert [kind for kind, _status in steps(answer)].count("repair") == 2
     assert "未能全部修正" in answer.card("plans")["values"]["warnings"][0]
     assert {"dimension": "route", "verdict": "fail", "note": "酒店离客户太远。", "by": "agent"} in options(answer)[0][
@@ -165,12 +175,12 @@ def test_code_finishes_a_plan_that_the_model_leaves(chat, model, ending):
 
 def test_every_step_in_one_reply_still_ends_in_a_summary(chat, model):
     """Fault 12."""
-    model.script(reply(call("make_plan"), call("search_candidates"), call("rank_plans"), call("rank_plans")))
+    model.script(reply(call("make_plan"), call("rank_plans"), call("rank_plans")))
 
     answer = chat.say(PLAN)
 
     assert model.agents == ["plan", "review", "plan"]
-    assert "Now summarise" in model.requests[-1].results[2]
+    assert "Now summarise" in model.requests[-1].results[1]
     assert (answer.text, steps(answer), Plan.objects.count()) == ("推荐方案1。", DONE, 1)
 
 
@@ -183,7 +193,7 @@ def test_free_steps_are_ticked_off_by_their_tools_and_by_the_summary(chat, model
     ]
     model.script(
         reply(call("make_plan", steps=planned)),
-        reply(call("check_visa", destination="东京"), call("search_candidates")),
+        reply(call("check_visa", destination="东京"), call("rank_plans")),
     )
 
     answer = chat.say(PLAN)
@@ -209,7 +219,7 @@ def test_an_interrupted_step_starts_again_and_what_was_done_stays_done(chat, mod
 
     answer = chat.say("继续")
 
-    assert "Planning was interrupted" in model.requests[4].last
+    assert "Planning was interrupted" in model.requests[3].last
     assert answer.of_type("plan")[0]["steps"][-1]["status"] == "interrupted"
     assert steps(answer) == [*DONE[:2], *DONE[1:]]
     assert options(answer)

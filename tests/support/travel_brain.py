@@ -26,6 +26,6 @@ def planning_brain(request):
     assert request.agent == "plan"
     if request["messages"][-1]["role"] == "user":
         return reply(call("make_plan"))
-    if told := re.search(r"call (search_candidates|rank_plans)", request.last):
-        return reply(call(told[1]))
+    if "call rank_plans" in request.last:
+        return reply(call("rank_plans"))
     return reply("推荐方案1。")

@@ -2,7 +2,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.agents.planning.phases import Phases
 from apps.agents.tools.destinations import check_visa
-from apps.agents.tools.plans import make_plan, propose_order, rank_plans, search_candidates
+from apps.agents.tools.plans import make_plan, propose_order, rank_plans
 from apps.agents.tools.questions import ask_user
 from apps.agents.tools.searches import search_offers
 from apps.agents.tools.skills import SKILL_TOOLS
@@ -15,7 +15,6 @@ PLAN = Agent(
     prompts=("plan", "conduct"),
     tools=(
         make_plan,
-        search_candidates,
         rank_plans,
         search_offers,
         check_visa,

@@ -4,12 +4,14 @@ from apps.agents.tools.claims import list_claimable, list_claims, propose_claim
 from apps.agents.tools.questions import ask_user
 from apps.runtime.agent import Agent
 from apps.runtime.delegation import as_tool
+from apps.runtime.hooks.read_ahead import ReadAhead
 from apps.runtime.stored_results import fetch_result
 
 REIMBURSEMENT = Agent(
     name="reimbursement",
     prompts=("reimbursement", "conduct"),
-    tools=(list_claimable, propose_claim, list_claims, ask_user, fetch_result),
+    tools=(propose_claim, list_claims, ask_user, fetch_result),
+    hooks=(ReadAhead(list_claimable),),
 )
 DELEGATE = as_tool(
     REIMBURSEMENT,

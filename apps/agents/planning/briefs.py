@@ -22,7 +22,8 @@ from apps.policy.wording import standard_in_words
 from apps.runtime.notes import notes_recall
 from apps.suppliers.offers import Offer, Stay
 
-SHORTLIST_TOKENS = 1400
+# With the trip and the steps, it must stay under the size at which results are trimmed.
+SHORTLIST_TOKENS = 1200
 FORECAST_LINES = 8
 ALTERNATIVES_REVIEWED = 2
 

@@ -1,4 +1,4 @@
-"""Three tools take a plan from start to finish. None is for bookkeeping: code ticks the steps off."""
+"""Two tools take a plan from start to finish. None is for bookkeeping: code ticks the steps off."""
 
 from datetime import date
 from typing import Annotated
@@ -22,7 +22,6 @@ from apps.runtime.tools import Effect, Pause, tool
 
 Score = Annotated[float, Field(ge=0, le=100)]
 ShortText = Annotated[str, Field(max_length=400)]
-NOW_RANK = "Next call rank_plans."
 
 
 @tool(Effect.PROPOSES, _("Making a plan"))
@@ -36,24 +35,16 @@ def make_plan(
     start_over: Annotated[bool, "Forget earlier musts and wishes"] = False,
     order: OrderNumber = "",
 ) -> str:
-    """Begin planning a trip, or revise its steps. For a follow-up it also lists candidates."""
+    """Begin or revise the planning of a trip. It searches, and lists the candidates."""
     planner = planner_for(context, trip_meant(context, order))
     request = Request(musts or Demands(), tuple(changes or ()), option, wishes, start_over)
     write_steps(context, planner, request, steps or ())
     about, pool = trip_brief(planner.trip), planner.pool
-    parts = [] if context.active and about in context.active.notes else [about]
-    parts.append(notebook_brief(planner.notebook, planner.trip))
     if planner.steps.next("search") or pool is None:
-        return "\n".join([*parts, "Next call search_candidates."])
-    return "\n".join([*parts, shortlist(planner, pool), NOW_RANK])
-
-
-@tool(Effect.PROPOSES, _("Searching tickets and hotels"))
-def search_candidates(context: TravelContext) -> str:
-    """Search every leg and hotel of the plan at once."""
-    planner = _under_way(context)
-    pool = planner.search(fresh=bool(planner.steps.next("repair")))
-    return f"{shortlist(planner, pool)}\n{NOW_RANK}"
+        pool = planner.search()
+    parts = [] if context.active and about in context.active.notes else [about]
+    parts += [notebook_brief(planner.notebook, planner.trip), shortlist(planner, pool), "Next call rank_plans."]
+    return "\n".join(parts)
 
 
 @tool(Effect.PROPOSES, _("Ranking and reviewing"), asks_model=True)
@@ -71,10 +62,10 @@ async def rank_plans(
         left = [step.title for step in planner.steps.all if step.is_open]
         todo = f"Do what is left ({'; '.join(left)}), then summarise." if left else "Now summarise."
         return f"The user is shown these plans.\n{draft_brief(shown)}\n{todo}"
-    again = any(finding.search_again for finding in draft.failures)
-    repair = "call search_candidates and then rank_plans" if again else "call rank_plans"
-    advice = f"To repair, {repair}: what was faulted is excluded for you."
-    return f"Review {planner.notebook.repairs} failed.\n{draft_brief(draft)}\n{advice}"
+    parts = [f"Review {planner.notebook.repairs} failed.", draft_brief(draft)]
+    if any(finding.search_again for finding in draft.failures):
+        parts.append(await in_thread(lambda: shortlist(planner, planner.search(fresh=True))))
+    return "\n".join([*parts, "To repair, call rank_plans: what was faulted is excluded for you."])
 
 
 @tool(Effect.PROPOSES, orders.propose_order.label)

@@ -80,6 +80,30 @@
   expect:
     cards: {plans: {options: [{option: 1, items: [{kind: hotel, offer: {breakfast: true}}]}]}}
 
+# The user asks for nothing, and only the trip's purpose rules out the usual picks. Planning or review must notice.
+- id: plan-repair-for-the-purpose
+  language: zh
+  agents: [plan, review]
+  given:
+    trips: [{destination: 北京, start_date: $day10, end_date: $day12, purpose: 参加投标，首日中午12点在市区开标，迟到即废标}]
+  user:
+    goal: 得到赶得上开标的方案
+    steps: [{say: 帮我规划一下北京的行程}]
+  expect:
+    cards: {plans: {options: [{option: 1, items: [{offer: {arrives_at: "~${day10}T(0|10|11:[0-2])"}}]}]}}
+
+- id: plan-repair-for-the-purpose-en
+  language: en
+  agents: [plan, review]
+  given:
+    trips:
+      - {destination: 南京, start_date: $day10, end_date: $day11, purpose: "Workshop, which ends at 19:00 on the last day"}
+  user:
+    goal: Get a plan that does not leave before the workshop ends
+    steps: [{say: Plan my Nanjing trip}]
+  expect:
+    cards: {plans: {options: [{option: 1, items: [{offer: {departs_at: "~${day11}T(19:[3-5]|2)"}}]}]}}
+
 - id: plan-despite-failed-search
   language: zh
   agents: [plan, review]

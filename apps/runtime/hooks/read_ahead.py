@@ -1,0 +1,19 @@
+from typing import Any
+
+from apps.core.threads import in_thread
+from apps.runtime.calls import as_json
+from apps.runtime.context import Outcome, Turn
+from apps.runtime.hooks.base import Hook, Proceed
+from apps.runtime.tools import Tool
+
+
+class ReadAhead(Hook):
+    """Gives an agent, with the message, what it would nearly always begin by reading. That saves a model call."""
+
+    def __init__(self, tool: Tool[Any]) -> None:
+        self.tool = tool
+
+    async def around_agent(self, turn: Turn, proceed: Proceed[Outcome]) -> Outcome:
+        read = await in_thread(self.tool.function, turn.context)
+        turn.notes.append(f"[{self.tool.description} {as_json(read)}]")
+        return await proceed()
