@@ -1,16 +1,15 @@
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
-from django.template.response import TemplateResponse
 from django.urls import path, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.admin_bases import ConfigurationAdmin
+from apps.core.admin_pages import OwnPages
 from apps.core.menu import MenuEntry, Section, Waiting
 from apps.core.redaction import redact
 from apps.knowledge.forms import DocumentForm
@@ -21,7 +20,7 @@ from apps.llm.embeddings import embedder
 
 
 @admin.register(Document)
-class DocumentAdmin(ConfigurationAdmin):
+class DocumentAdmin(OwnPages, ConfigurationAdmin):
     menu = [
         MenuEntry(Section.POLICY, 50, _("Documents"), "description"),
         MenuEntry(Section.POLICY, 55, _("Try a search"), "manage_search", view="try"),
@@ -95,15 +94,11 @@ class DocumentAdmin(ConfigurationAdmin):
         return format_html('<a href="{}">{}</a>', reverse("document-file", args=[document.pk]), document.file_name)
 
     def try_view(self, request: HttpRequest) -> HttpResponse:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
+        self.require_access(request)
         question, base = redact(request.GET.get("q", "").strip()[:LONGEST_QUESTION]), request.GET.get("base")
         hits = ranked(question, [base] if base in Base.values else Base.values, limit=SPARE * HITS)
         would_cite = cited(hits, question)[:HITS]
         context = {
-            **self.admin_site.each_context(request),
-            "opts": self.opts,
-            "title": _("Try a search"),
             "question": question,
             "base": base,
             "bases": Base.choices,
@@ -111,4 +106,4 @@ class DocumentAdmin(ConfigurationAdmin):
             "cited": would_cite,
             "embedder": embedder.ready(),
         }
-        return TemplateResponse(request, "knowledge/try.html", context)
+        return self.page(request, "knowledge/try.html", _("Try a search"), **context)

@@ -1,24 +1,23 @@
 from typing import Any
 
 from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 from django.urls import path
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.authentication import signed_in
 from apps.core.admin_bases import ConfigurationAdmin
+from apps.core.admin_pages import OwnPages, money_column
 from apps.core.audit import audit
 from apps.core.menu import MenuEntry, Section
-from apps.core.money import format_money
 from apps.core.tables.admin import ImportExport
 from apps.core.text import shortened
 from apps.policy.forms import LookUpForm, StandardForm, TierForm
 from apps.policy.models import Standard, Tier
 from apps.policy.selectors import Policy, versions_in_force
+from apps.policy.services import standards_end
 from apps.policy.tables.importer import StandardImporter
 from apps.policy.wording import standard_lines
 
@@ -43,7 +42,7 @@ class VersionFilter(admin.SimpleListFilter):
 
 
 @admin.register(Standard)
-class StandardAdmin(ImportExport, ConfigurationAdmin):
+class StandardAdmin(ImportExport, OwnPages, ConfigurationAdmin):
     menu = [
         MenuEntry(Section.POLICY, 10, _("Standards"), "rule"),
         MenuEntry(Section.POLICY, 11, _("Look up a standard"), "manage_search", view="look_up"),
@@ -51,7 +50,18 @@ class StandardAdmin(ImportExport, ConfigurationAdmin):
     table = StandardImporter()
     form = StandardForm
     save_as = True
-    list_display = ["grade", "place", "in_season", "hotel", "flight_cabin", "train_class", "meals", "dates", "entity"]
+    actions = ["end"]
+    list_display = [
+        "grade",
+        "place",
+        "in_season",
+        money_column("hotel_cap", _("hotel cap a night")),
+        "flight_cabin",
+        "train_class",
+        money_column("meal_allowance", _("meal allowance a day")),
+        "dates",
+        "entity",
+    ]
     list_display_links = ["grade", "place"]
     list_select_related = ["entity", "grade", "city", "province", "tier"]
     list_filter = [VersionFilter, "grade", "entity", "tier"]
@@ -99,34 +109,32 @@ class StandardAdmin(ImportExport, ConfigurationAdmin):
     def in_season(self, standard: Standard) -> str:
         return str(standard.season or "")
 
-    @admin.display(description=_("hotel cap a night"), ordering="hotel_cap")
-    def hotel(self, standard: Standard) -> str | None:
-        return None if standard.hotel_cap is None else format_money(standard.hotel_cap)
-
-    @admin.display(description=_("meal allowance a day"), ordering="meal_allowance")
-    def meals(self, standard: Standard) -> str | None:
-        return None if standard.meal_allowance is None else format_money(standard.meal_allowance)
-
     @admin.display(description=_("in force from"), ordering="effective_from")
     def dates(self, standard: Standard) -> str:
         return " ~ ".join(str(day) for day in (standard.effective_from, standard.effective_to) if day)
+
+    @admin.action(description=_("End the selected rules"), permissions=["change"])
+    def end(self, request: HttpRequest, standards: QuerySet[Standard]) -> None:
+        count = standards_end(standards=standards, actor=signed_in(request))
+        self.message_user(
+            request, _("Rules that no longer hold from today: %(count)s. Earlier days keep them.") % {"count": count}
+        )
 
     def get_urls(self) -> list[Any]:
         view = self.admin_site.admin_view(self.look_up_view)
         return [path("look-up/", view, name="policy_standard_look_up"), *super().get_urls()]
 
     def look_up_view(self, request: HttpRequest) -> HttpResponse:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
+        self.require_access(request)
         form = LookUpForm(request.GET or None)
-        context = {"opts": self.opts, "title": _("Look up a standard"), "form": form}
+        context: dict[str, Any] = {"form": form}
         if form.is_valid():
             asked = form.cleaned_data
             policy = Policy(asked["entity"], asked["grade"])
             standard = policy.standard(asked["city"], asked["date"])
             idle = [rule for rule in policy.rules(asked["city"]) if rule not in standard.rules]
             context |= {"asked": asked, "lines": standard_lines(standard), "idle": idle}
-        return TemplateResponse(request, "policy/look_up.html", self.admin_site.each_context(request) | context)
+        return self.page(request, "policy/look_up.html", _("Look up a standard"), **context)
 
 
 @admin.register(Tier)

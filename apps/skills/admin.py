@@ -5,10 +5,11 @@ from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.admin_bases import RecordAdmin
+from apps.core.admin_pages import OwnPages
 from apps.core.errors import Refusal
 from apps.core.menu import MenuEntry, Section
 from apps.skills import services
@@ -17,7 +18,7 @@ from apps.skills.models import EnabledCommand
 
 
 @admin.register(EnabledCommand)
-class SkillsAdmin(RecordAdmin):
+class SkillsAdmin(OwnPages, RecordAdmin):
     menu = [MenuEntry(Section.SYSTEM, 40, _("Skills"), "extension")]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -28,14 +29,11 @@ class SkillsAdmin(RecordAdmin):
             return redirect(request.path)
         found = shelf()
         context = {
-            **self.admin_site.each_context(request),
-            "opts": self.opts,
-            "title": _("Skills"),
             "skills": [(skill, _commands(skill)) for skill in found.skills.values()],
             "problems": found.problems.items(),
             "own_folder": settings.GOGO_SKILL_FOLDERS[-1],
         }
-        return render(request, "skills/list.html", context)
+        return self.page(request, "skills/list.html", _("Skills"), **context)
 
 
 def _switch(request: Any) -> None:

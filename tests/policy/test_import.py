@@ -351,3 +351,29 @@ def test_a_city_that_is_named_wins_over_its_class_and_a_title_may_stand_beside_a
 
     assert [cap("P6", "广州"), cap("P6", "青岛"), cap("P4", "深圳"), cap("P5", "西安")] == [601, 602, 401, 402]
     assert Grade.objects.count() == 5
+
+
+def test_a_class_of_cities_with_its_members_in_brackets(no_standards, load, look_up, cap):
+    load(
+        "职级,地区,住宿,餐费补贴,Air,Rail\nP5,甲类（北上广深）,501,91,Economy,2nd class\nP5,乙类（杭州和苏州）,401,,,\n"
+    )
+
+    assert [cap("P5", city) for city in ("北京", "深圳", "杭州", "苏州")] == [501, 501, 401, 401]
+    found = look_up("P5", "北京")
+    assert (found["meal_allowance"], found["flight_cabin"], found["train_class"]) == (
+        "91.00",
+        "economy",
+        "second_class",
+    )
+
+
+def test_what_a_new_table_leaves_in_force_is_named_and_can_be_ended(staff, load, cap):
+    load(f"职级,地区,住宿上限,生效日期\nP5,一线城市,520,{days_on(-9)}\nP5,一线城市,530,{days_on(0)}\n")
+    assert re.search(r"stay in force: .*一线城市", load("职级,地区,住宿上限\nP5,全国,900\n"))
+    assert cap("P5", "北京") == 530
+
+    newest = Standard.objects.get(hotel_cap=530, grade__code="P5")
+    staff.post(ADMIN, {"action": "end", "_selected_action": newest.pk})
+
+    assert [cap("P5", "北京", days_on(days)) for days in (-10, -1, 0)] == [500, 520, 900]
+    assert cap("P4", "北京") == 450

@@ -33,10 +33,14 @@ _ALIASES = {
     "hotel_cap": "住宿上限 住宿 住宿费 住宿标准 住宿限额 住宿费标准 住宿费上限 住宿费限额 "
     "酒店 酒店上限 酒店标准 酒店限额 hotel lodging cap hotellimit lodgingcap nightlycap",
     "hotel_breach": "超标处理",
-    "flight_cabin": "舱位 飞机 机票 飞机舱位 机票舱位 舱位等级 机票标准 cabin flight",
-    "train_class": "席别 火车 高铁 座席 坐席 火车席别 火车座席 高铁座席 火车标准 train",
-    "meal_allowance": "餐补 餐费 伙食补助 伙食补助费 伙食费 餐费补助 餐饮补贴 meal meals perdiem",
-    "transport_allowance": "交补 交通补助 交通补贴 市内交通 市内交通费 市内交通补助 localtransport",
+    "flight_cabin": "舱位 飞机 机票 飞机舱位 机票舱位 舱位等级 机票标准 航班 "
+    "cabin flight flights air airfare airtravel cabinclass flightclass",
+    "train_class": "席别 火车 高铁 座席 坐席 火车席别 火车座席 高铁座席 火车标准 动车 高铁动车 火车票 "
+    "train trains rail railway railclass",
+    "meal_allowance": "餐补 餐费 伙食补助 伙食补助费 伙食补贴 伙食费 餐费补助 餐费补贴 餐饮补助 餐饮补贴 误餐费 "
+    "误餐补助 meal meals perdiem",
+    "transport_allowance": "交补 交通补助 交通补贴 市内交通 市内交通费 市内交通补助 市内交通补贴 交通费补助 "
+    "localtransport",
     "advance_days": "提前天数 提前预订 提前预订天数",
 }
 _UNIT = re.compile(r"[(（\[【][^)）\]】]*(?:元|¥|晚|天|(?i:cny|rmb|yuan|night))[^)）\]】]*[)）\]】]|/\s*[元天晚人].*")

@@ -14,9 +14,9 @@ Place = City | Province | Tier | None
 _WHOLE_CITY = {"全市", "本市", "市区", "wholecity", "citywide"}
 _WHOLE_PROVINCE = {"全省", "全区", "全省各地", "全自治区", "wholeprovince", "provincewide"}
 _ABROAD = {"境外", "国外", "海外", "abroad", "overseas", "international"}
-# Not within brackets.
+# Neither splits what is within brackets.
 _SEPARATOR = re.compile(r"[、,，;；/|\r\n]+(?![^(（]*[)）])")
-_LOOSE_SEPARATOR = re.compile(r"\s+(?:and\s+|&\s+)?|(?<=..)(?:以及|[和及与])(?=..)")
+_LOOSE_SEPARATOR = re.compile(r"(?:\s+(?:and\s+|&\s+)?|(?<=..)(?:以及|[和及与])(?=..))(?![^(（]*[)）])")
 WITH_REMARK = re.compile(r"([^(（]+)[(（](.+)[)）]")
 _CAPITALS = (
     "石家庄 太原 呼和浩特 沈阳 长春 哈尔滨 南京 杭州 合肥 福州 南昌 济南 郑州 武汉 长沙 广州 南宁 海口 成都 贵阳 "

@@ -10,8 +10,10 @@ from django.utils.translation import gettext as _
 
 from apps.core.tables.imports import Change, ImportPlan
 from apps.core.tables.sheets import BadTable, Problem
+from apps.core.text import shortened
 from apps.places.models import City, Province
 from apps.policy.models import TERMS, Standard, Tier
+from apps.policy.selectors import versions_in_force
 from apps.policy.tables.rules import Rule
 from apps.policy.tables.terms import Terms
 
@@ -39,6 +41,25 @@ class VersionPlanner:
                 self._settle_seasons(given, versions)
         if self._problems:
             raise BadTable(*dict.fromkeys(self._problems))
+        if self._plan.added or self._plan.changed:
+            self._note_what_stays(rules)
+
+    def _note_what_stays(self, rules: list[Rule]) -> None:
+        """Last year's rule for a city would quietly win over this year's for everywhere."""
+        named = {(_scope(rule), rule.season) for rule in rules}
+        ended = {*self._plan.removed, *(change.record for change in self._plan.changed if change.record.pk)}
+        current = versions_in_force(self._today).filter(grade__in={rule.grade.pk for rule in rules} - {None})
+        staying = [
+            " ".join(str(part) for part in (each.entity, each.place, each.season) if part)
+            for each in current.select_related("entity", "city", "province", "tier")
+            if (each.scope, each.season) not in named and each not in ended
+        ]
+        if staying:
+            message = _(
+                "These grades have other rules, which stay in force: %(places)s. The narrowest place wins. If this "
+                "table replaces them, select them in the list and end them."
+            )
+            self._plan.notes.append(Problem(message % {"places": shortened(", ".join(dict.fromkeys(staying)), 300)}))
 
     def _version(self, rule: Rule, versions: list[Standard]) -> Standard:
         """The one that will say what the rule says. What the table has no column for stays as it was."""
