@@ -11,12 +11,16 @@ from django.utils import timezone, translation
 from apps.accounts.models import User
 from apps.approvals.selectors import approvals_awaiting
 from apps.approvals.services import approval_decide
+from apps.bookings.cancelling import booking_cancel
+from apps.bookings.changing import checkout_for_change
 from apps.bookings.checkouts import checkout_open
 from apps.bookings.checks import Wanted
-from apps.bookings.desk import task_enter_ticket
+from apps.bookings.desk import task_enter_cancellation, task_enter_ticket
+from apps.bookings.following import bookings_follow_up
 from apps.bookings.models import DeskTask
 from apps.bookings.named import checkout_for_desk
 from apps.bookings.placing import checkout_confirm
+from apps.bookings.selectors import cancellation_fee, live_bookings
 from apps.core.errors import Refusal
 from apps.demo.clock import Story, live_through
 from apps.demo.invoices import hotel_bill, rail_bill
@@ -33,7 +37,7 @@ from apps.invoices.queue import read_waiting
 from apps.invoices.reading.process import Reader
 from apps.invoices.services import invoices_upload
 from apps.orders.models import Order
-from apps.orders.services import order_complete, order_decide, order_file
+from apps.orders.services import order_cancel, order_complete, order_decide, order_file
 from apps.orders.trip import TripRequest
 from apps.places.selectors import city_get
 from apps.places.vocabulary import Cabin, TrainClass
@@ -64,6 +68,8 @@ class Trip:
     nightly: int = 400
     advance: int = 0
     lost_a_receipt: bool = False
+    changes_a_flight: bool = False
+    is_called_off: bool = False
 
 
 # They have no password, so nobody signs in as them.
@@ -80,15 +86,18 @@ TRIPS = [
     Trip("sales-a", "北京", -155, 2, "拜访客户", NORTH),
     Trip("sales-b", "深圳", -124, 3, "参加行业展会", SOUTH, Way.ASKS_THE_DESK, nightly=680),
     Trip("office-a", "杭州", -93, 3, "分公司盘点", BRANCHES, Way.PAYS_AND_CLAIMS, nightly=380, lost_a_receipt=True),
+    Trip("sales-a", "成都", -78, 2, "参加行业展会", SOUTH, Way.ASKS_THE_DESK, nightly=380, is_called_off=True),
     Trip("sales-b", "北京", -62, 3, "项目验收", NORTH, Way.PAYS_AND_CLAIMS, nightly=560, advance=2000),
-    Trip("sales-c", "厦门", -41, 2, "拜访经销商", SOUTH),
-    Trip(VISITOR, "南京", -24, 1, "拜访客户", "", Way.PAYS_AND_CLAIMS),
+    Trip("sales-c", "厦门", -41, 2, "拜访经销商", SOUTH, changes_a_flight=True),
+    Trip(VISITOR, "南京", -12, 1, "拜访客户", "", Way.PAYS_AND_CLAIMS),
     # These wait for payment, for finance twice, and for the manager.
     Trip("office-a", "武汉", -15, 2, "分公司盘点", BRANCHES, Way.PAYS_AND_CLAIMS),
     Trip("sales-a", "北京", -9, 2, "产品演示", NORTH, Way.PAYS_AND_CLAIMS, nightly=540, lost_a_receipt=True),
     Trip("sales-b", "广州", -8, 2, "合同谈判", SOUTH),
     Trip("sales-c", "苏州", -5, 1, "售后回访", "", Way.PAYS_AND_CLAIMS, nightly=360),
-    # These wait for the desk, and for the manager.
+    # These wait for the desk (to record a refund, to cancel and to buy), and for the manager.
+    Trip("sales-a", "重庆", 3, 2, "招标答疑", SOUTH, Way.ASKS_THE_DESK, nightly=340, is_called_off=True),
+    Trip("sales-c", "长沙", 5, 1, "经销商年会", SOUTH, Way.ASKS_THE_DESK, nightly=320, is_called_off=True),
     Trip("sales-b", "西安", 7, 2, "客户培训", NORTH, Way.ASKS_THE_DESK, advance=1500),
     Trip("sales-a", "青岛", 9, 2, "渠道会议", NORTH),
 ]
@@ -115,7 +124,7 @@ class TripStory:
     def steps(self) -> Story:
         try:
             yield from self._before()
-            yield from self._after()
+            yield from self._called_off() if self.trip.is_called_off else self._after()
         except Refusal as refusal:  # The demo supplier's offers differ by date. One trip less spoils nothing.
             logger.warning("The demo's past trip to %s stopped early: %s", self.trip.city, refusal)
 
@@ -134,8 +143,31 @@ class TripStory:
         if trip.way != Way.PAYS_AND_CLAIMS:
             self._book()
         yield trip.starts - 7
-        for task in DeskTask.objects.filter(booking__order=self.order):
-            task_enter_ticket(staff=_person("desk"), task_id=task.pk, reference="DEMO-1", amount=task.booking.amount)
+        for task in self._open_tasks():
+            reference, amount = f"DEMO{task.pk:06}", task.booking.amount
+            task_enter_ticket(staff=_person("desk"), task_id=task.pk, reference=reference, amount=amount)
+        if trip.changes_a_flight:
+            yield trip.starts - 3
+            flight = live_bookings(user, self.order).filter(kind=Travel.FLIGHT).latest("id")
+            checkout_confirm(user=user, checkout_id=checkout_for_change(user=user, booking_id=flight.pk).pk)
+            yield trip.starts - 2
+            bookings_follow_up()
+
+    def _called_off(self) -> Story:
+        user, starts = self.user, self.trip.starts
+        yield starts - 6
+        for booking in live_bookings(user, self.order):
+            booking_cancel(user=user, booking_id=booking.pk, fee=cancellation_fee(booking))
+        order_cancel(order_id=self.order.pk, user=user)
+        # The desk cancels the hotel, and days later the money comes back.
+        for day in (starts - 5, starts + 2):
+            yield day
+            bookings_follow_up()
+            for task in self._open_tasks():
+                task_enter_cancellation(staff=_person("desk"), task_id=task.pk, fee=Decimal(0), refunded=False)
+
+    def _open_tasks(self) -> list[DeskTask]:
+        return list(DeskTask.objects.filter(booking__order=self.order, closed_at=None))
 
     def _book(self) -> None:
         user, order, trip = self.user, self.order, self.trip

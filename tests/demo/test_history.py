@@ -4,7 +4,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from apps.approvals.selectors import approvals_awaiting
-from apps.bookings.models import Booking, DeskTask
+from apps.bookings.models import Booking, DeskTask, MoneyEntry
 from apps.demo import history
 from apps.expenses.assessment import assess
 from apps.expenses.finance.report import spend_report
@@ -23,7 +23,9 @@ def test_the_demos_past_fills_every_queue_and_leaves_the_visitor_a_trip_to_claim
     assert timezone.now() > began
     statuses = Counter(Claim.objects.values_list("status", flat=True))
     assert statuses == {"paid": 5, "sanctioned": 1, "approved": 2, "submitted": 1}
-    assert (approvals_awaiting(people["manager"]).count(), DeskTask.objects.filter(closed_at=None).count()) == (2, 1)
+    assert approvals_awaiting(people["manager"]).count() == 2
+    assert sorted(DeskTask.objects.filter(closed_at=None).values_list("job", flat=True)) == ["buy", "cancel", "refund"]
+    assert set(MoneyEntry.objects.values_list("kind", flat=True)) == set(MoneyEntry.Kind)
     assert [each.to_check for each in Invoice.objects.all() if each.to_check or each.status != "read"] == []
 
     whole = spend_report(timezone.localdate() - timedelta(365), timezone.localdate()).whole
