@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 from uuid import UUID
 
@@ -39,6 +40,13 @@ def booking_get(user: User, booking_id: int) -> Booking:
     if booking and (user.pk in (booking.traveller_id, booking.booked_by_id) or manages(user, booking.order)):
         return booking
     raise NotFound
+
+
+def bookings_numbered(number: str) -> QuerySet[Booking]:
+    """The booking B000123, or those of the order T000123. For staff, who see them all."""
+    if found := re.fullmatch(r"([BT])([0-9]{1,12})", number.strip().upper()):
+        return Booking.objects.filter(**{"id" if found[1] == "B" else "order": int(found[2])})
+    return Booking.objects.none()
 
 
 def live_bookings(user: User, order: Order) -> QuerySet[Booking]:

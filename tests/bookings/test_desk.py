@@ -17,8 +17,18 @@ def test_a_company_with_no_search_source_books_a_named_flight(people):
     assert AuditEntry.objects.filter(action="desk_task.passenger_revealed").count() == 1
     assert "最多" in trip.desk_does("ticket", reference="781-1", amount="1200.01")
     trip.desk_does("ticket", reference="781-1", amount="1130")
-    task = DeskTask.objects.get()
-    trip.desk.post(f"/admin/bookings/desktask/{task.pk}/change/", {"action": "invoice", "invoice_number": "2631"})
+    page = trip.desk.get(f"/admin/bookings/desktask/{DeskTask.objects.get().pk}/change/").url
+    trip.desk.post(page, {"invoice_number": "2631"})
+    Person(people["finance"]).post(page, {"invoice_number": "1"})
+    for listing in ("desktask", "booking"):
+        found = [
+            "MU5101" in trip.desk.get(f"/admin/bookings/{listing}/?q={words}").text
+            for words in (f"b{flight['id']}", f"T{trip.id:06}", "781-1", f"T{trip.id + 1}")
+        ]
+        assert found == [True, True, True, False]
+    assert (
+        "closed" not in trip.desk.get("/admin/bookings/desktask/").text.partition("<tbody")[2].partition("</table")[0]
+    )
 
     shown = trip.now(flight)
     assert [shown[name] for name in ("status", "supplier_reference", "invoice_number")] == [

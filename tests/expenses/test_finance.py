@@ -89,9 +89,18 @@ def test_from_review_to_payment(claim, desk, employee, people):
 
     query = f"{ADMIN}/claim/report/?start={FIRST}&end={today()}"
     assert "<svg" in desk.get(query).text
-    report = {row[1]: row[2:] for row in rows_of(desk.get(f"{query}&download=1").content)}
+    report = {row[1]: row[2:] for row in rows_of(desk.get(f"{query}&download=spend").content)}
     assert report["销售部"] == report["=远航"] == (964, 662, 1626, 1, 0)
     assert report["住宿"] == (424, 0, 424, 0, 0)
+    assert sum(row[6] for row in rows_of(desk.get(f"{query}&download=ledger").content)) == 964
+    assert [(row[8], row[10]) for row in rows_of(desk.get(f"{query}&download=bookings").content)] == [(662, "=远航")]
+    assert "没有已付款" in desk.get(f"{ADMIN}/claim/report/?start={FIRST}&end={day(-1)}&download=ledger").text
+
+
+def test_the_list_says_each_status_in_words(claim, desk):
+    for status in set(Claim.Status) - set(Claim.REVIEWED):
+        Claim.objects.update(status=status)
+        assert str(status.label) in desk.get(f"{ADMIN}/claim/").text.partition("<tbody")[2].partition("</table")[0]
 
 
 def test_a_batch_is_paid_once(claim, finance, desk, people):

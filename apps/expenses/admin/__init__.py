@@ -1,3 +1,3 @@
-from apps.expenses.admin import claims, configuration, payments
+from apps.expenses.admin import advances, batches, claims, configuration
 
-__all__ = ["claims", "configuration", "payments"]
+__all__ = ["advances", "batches", "claims", "configuration"]

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from datetime import date
 from typing import Any
 
 from django.contrib import admin, messages
@@ -10,15 +12,17 @@ from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
 from apps.accounts.authentication import signed_in
+from apps.core.admin_bases import RecordAdmin
+from apps.core.admin_pages import OwnPages, money_column
 from apps.core.errors import InvalidInput, Refusal
 from apps.core.menu import MenuEntry, Section, Waiting
-from apps.expenses.admin.base import FinanceAdmin, spreadsheet
+from apps.expenses.admin.batches import make_batches
+from apps.expenses.admin.downloads import spreadsheet
 from apps.expenses.admin.forms import CutForm, ReportForm
-from apps.expenses.admin.payments import make_batches
 from apps.expenses.assessment import statement_of
 from apps.expenses.checks.since import findings_since
 from apps.expenses.finance import review
-from apps.expenses.finance.exports import ledger_xlsx
+from apps.expenses.finance.exports import company_bookings_xlsx, ledger_of_days_xlsx, ledger_xlsx
 from apps.expenses.finance.report import spend_report, usual_periods
 from apps.expenses.models import Claim
 from apps.expenses.progress import claim_history
@@ -26,17 +30,37 @@ from apps.expenses.selectors import claim_id_in
 from apps.expenses.views import version_seen
 
 Status = Claim.Status
-LABELS = {Status.APPROVED: "warning", Status.SANCTIONED: "info", Status.PAID: "success", Status.REJECTED: "danger"}
+# The theme prints the code of any status that is missing here.
+LABELS = dict.fromkeys(Status, "") | {
+    Status.APPROVED: "warning",
+    Status.SANCTIONED: "info",
+    Status.PAID: "success",
+    Status.REJECTED: "danger",
+}
 TONES = {Status.PAID: "approved", Status.REJECTED: "rejected", Status.RETURNED: "rejected"}
+DOWNLOADS: dict[str, Callable[[date, date], bytes]] = {
+    "spend": lambda start, end: spend_report(start, end).as_xlsx(),
+    "ledger": ledger_of_days_xlsx,
+    "bookings": company_bookings_xlsx,
+}
 
 
 @admin.register(Claim)
-class ClaimAdmin(FinanceAdmin):
+class ClaimAdmin(OwnPages, RecordAdmin):
     menu = [
         MenuEntry(Section.FINANCE, 10, _("Expense claims"), "receipt_long"),
         MenuEntry(Section.FINANCE, 40, _("Spend report"), "bar_chart", view="report"),
     ]
-    list_display = ["name", "payee", "department", "claimed", "sanctioned", "has_breach", "submitted_at", "state"]
+    list_display = [
+        "name",
+        "payee",
+        "department",
+        money_column("claimed", _("Claimed")),
+        money_column("sanctioned", _("Sanctioned")),
+        "outcome_of_checks",
+        "submitted_at",
+        "state",
+    ]
     list_select_related = ["payee", "department"]
     list_filter = ["status", "has_breach", "entity", "department"]
     search_fields = ["title", "payee__name", "payee__username", "=lines__invoice__number"]
@@ -48,11 +72,8 @@ class ClaimAdmin(FinanceAdmin):
         return Claim.objects.filter(submitted_at__isnull=False)
 
     def waiting(self, request: HttpRequest) -> list[Waiting]:
-        to_review, to_pay = (Claim.objects.filter(status=each).count() for each in (Status.APPROVED, Status.SANCTIONED))
-        return [
-            Waiting(_("Claims to review"), to_review, query="status__exact=approved"),
-            Waiting(_("Claims to pay"), to_pay, query="status__exact=sanctioned"),
-        ]
+        count = Claim.objects.filter(status=Status.APPROVED).count()
+        return [Waiting(_("Claims to review"), count, query="status__exact=approved")]
 
     def get_search_results(self, request: HttpRequest, claims: QuerySet[Claim], words: str) -> tuple[Any, bool]:
         if claim_id := claim_id_in(words):
@@ -67,6 +88,10 @@ class ClaimAdmin(FinanceAdmin):
     @display(description=_("expense claim"))
     def name(self, claim: Claim) -> str:
         return str(claim)
+
+    @display(description=_("Checks"), label={True: "danger", False: ""}, ordering="has_breach")
+    def outcome_of_checks(self, claim: Claim) -> tuple[bool, str]:
+        return claim.has_breach, str(_("has exceptions") if claim.has_breach else _("No exceptions"))
 
     @display(description=_("status"), label=LABELS)
     def state(self, claim: Claim) -> tuple[str, str]:
@@ -90,9 +115,15 @@ class ClaimAdmin(FinanceAdmin):
         _label, start, end = periods[-1]
         form = ReportForm({"start": start, "end": end, **request.GET.dict()})
         report = spend_report(**form.cleaned_data) if form.is_valid() else None
-        if report and "download" in request.GET:
-            return spreadsheet(report.as_xlsx(), "spend")
-        return self.page(request, "report", _("Spend report"), form=form, report=report, periods=periods)
+        if report and (name := request.GET.get("download", "")) in DOWNLOADS:
+            start, end = form.cleaned_data["start"], form.cleaned_data["end"]
+            try:
+                return spreadsheet(DOWNLOADS[name](start, end), f"{name}-{start}-{end}")
+            except Refusal as refusal:
+                form.add_error(None, str(refusal))
+        return self.page(
+            request, "claims/admin/report.html", _("Spend report"), form=form, report=report, periods=periods
+        )
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         claim: Claim = self.record(request, object_id)
@@ -114,7 +145,7 @@ class ClaimAdmin(FinanceAdmin):
         since = {line.position: finding for line, finding in findings_since([claim]).items()}
         return self.page(
             request,
-            "review",
+            "claims/admin/review.html",
             claim,
             claim=claim,
             statement=statement,

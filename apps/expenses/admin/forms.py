@@ -57,7 +57,7 @@ class TakeOutForm(ServiceForm):
 
 
 class AdvanceForm(ServiceForm):
-    payee = forms.ModelChoiceField(User.objects.filter(is_active=True), label=_("Payee"))
+    payee = forms.ModelChoiceField(User.objects.filter(is_active=True), label=_("Lent to"))
     amount = amount_field(_("Amount"))
     paid_on = DayField(label=_("Payment date"), initial=timezone.localdate)
     purpose = forms.CharField(label=_("Purpose"), max_length=200)

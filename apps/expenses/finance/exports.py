@@ -1,14 +1,17 @@
-"""The two spreadsheets of a batch: postings for the ledger, and transfers for the bank."""
+"""Finance's spreadsheets: postings for the ledger, transfers for the bank, and the bookings that the company paid."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 from decimal import Decimal
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import BankAccount, User
+from apps.bookings.models import MoneyEntry
 from apps.core.audit import audit
 from apps.core.errors import WrongState
 from apps.core.tables.writer import Cells, write_xlsx
@@ -43,6 +46,24 @@ def ledger_xlsx(claims: QuerySet[Claim]) -> bytes:
         _("Project"), _("Invoice number"),
     ]  # fmt: skip
     return write_xlsx(headings, rows)
+
+
+def ledger_of_days_xlsx(start: date, end: date) -> bytes:
+    claims = Claim.objects.filter(batch__paid_on__range=(start, end))
+    if not claims.exists():
+        raise WrongState(_("No claim was paid in these days."))
+    return ledger_xlsx(claims)
+
+
+def company_bookings_xlsx(start: date, end: date) -> bytes:
+    """Each charge, fee and refund. Together they are what the spend report says that the company paid."""
+    entries = MoneyEntry.objects.filter(payer=MoneyEntry.Payer.COMPANY, created_at__date__range=(start, end))
+    entries = entries.select_related("booking__traveller", "booking__order__revision_in_force__cost_centre")
+    headings = [
+        _("Date"), _("Supplier"), _("Supplier's reference"), _("Booking"), _("Order"), _("Traveller"),
+        _("What was booked"), _("Kind of entry"), _("Amount"), _("Cost centre"), _("Project"), _("Invoice number"),
+    ]  # fmt: skip
+    return write_xlsx(headings, [_booking_row(entry) for entry in entries.iterator()])
 
 
 @transaction.atomic
@@ -107,4 +128,22 @@ def _row(claim: Claim, line: ClaimLine | None, code: LedgerCode, debit: Decimal,
         line.cost_centre.code if line and line.cost_centre else "",
         line.project if line else "",
         line.invoice.number if line and line.invoice else "",
+    ]
+
+
+def _booking_row(entry: MoneyEntry) -> Cells:
+    booking, revision = entry.booking, entry.booking.order.revision
+    return [
+        timezone.localdate(entry.created_at),
+        booking.get_supplier_display(),
+        booking.supplier_reference,
+        booking.our_reference,
+        booking.order.number,
+        str(booking.traveller),
+        booking.summary,
+        entry.get_kind_display(),
+        entry.amount,
+        revision.cost_centre.code if revision.cost_centre else "",
+        revision.project,
+        booking.invoice_number,
     ]

@@ -11,16 +11,16 @@ from django.views.decorators.http import require_POST
 from unfold.decorators import display
 
 from apps.accounts.authentication import signed_in
+from apps.core.admin_bases import RecordAdmin
+from apps.core.admin_pages import OwnPages, money_column
 from apps.core.errors import InvalidInput, Refusal
-from apps.core.menu import MenuEntry, Section
-from apps.core.money import format_money
-from apps.expenses.admin.base import FinanceAdmin, spreadsheet
-from apps.expenses.admin.forms import AdvanceForm, PaymentForm, RepaymentForm, ServiceForm, TakeOutForm
+from apps.core.menu import MenuEntry, Section, Waiting
+from apps.expenses.admin.downloads import spreadsheet
+from apps.expenses.admin.forms import PaymentForm, ServiceForm, TakeOutForm
 from apps.expenses.arithmetic import ZERO, total
 from apps.expenses.checks.since import findings_since
-from apps.expenses.finance import advances, batches, exports
-from apps.expenses.finance.staff import is_finance
-from apps.expenses.models import Advance, Claim, PaymentBatch
+from apps.expenses.finance import batches, exports
+from apps.expenses.models import Claim, PaymentBatch
 
 Status = Claim.Status
 
@@ -37,9 +37,18 @@ def make_batches(request: HttpRequest, claim_ids: Collection[int] | None = None)
 
 
 @admin.register(PaymentBatch)
-class PaymentBatchAdmin(FinanceAdmin):
+class PaymentBatchAdmin(OwnPages, RecordAdmin):
     menu = [MenuEntry(Section.FINANCE, 20, _("Payment batches"), "payments")]
-    list_display = ["__str__", "entity", "amount", "created_by", "created_at", "paid_on", "reference", "state"]
+    list_display = [
+        "__str__",
+        "entity",
+        money_column("payable", _("amount")),
+        "created_by",
+        "created_at",
+        "paid_on",
+        "reference",
+        "state",
+    ]
     list_select_related = ["entity", "created_by"]
     search_fields = ["reference"]
     change_list_template = "claims/admin/batches.html"
@@ -51,9 +60,8 @@ class PaymentBatchAdmin(FinanceAdmin):
         view = self.admin_site.admin_view(require_POST(lambda request: self.gather_view(request)))
         return [path("gather/", view, name="expenses_paymentbatch_gather"), *super().get_urls()]
 
-    @display(description=_("amount"))
-    def amount(self, batch: Any) -> str:
-        return format_money(batch.payable or 0)
+    def waiting(self, request: HttpRequest) -> list[Waiting]:
+        return [Waiting(_("Claims to pay"), Claim.objects.filter(status=Status.SANCTIONED).count())]
 
     @display(description=_("status"), label={Status.SANCTIONED: "warning", Status.PAID: "success"})
     def state(self, batch: PaymentBatch) -> tuple[str, str]:
@@ -91,7 +99,7 @@ class PaymentBatchAdmin(FinanceAdmin):
                 messages.error(request, str(refusal))
         return self.page(
             request,
-            "batch",
+            "claims/admin/batch.html",
             batch,
             batch=batch,
             claims=claims,
@@ -120,40 +128,3 @@ def _act_on_batch(
             messages.success(request, _("The batch is marked as paid, and each payee has been told."))
             return redirect(request.path)
     return None
-
-
-@admin.register(Advance)
-class AdvanceAdmin(FinanceAdmin):
-    menu = [MenuEntry(Section.FINANCE, 30, _("Cash advances"), "savings")]
-    list_display = ["__str__", "payee", "purpose", "paid_on", "amount", "offset", "repaid", "owed"]
-    list_select_related = ["payee"]
-    search_fields = ["purpose", "payee__name", "payee__username"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return is_finance(signed_in(request))
-
-    @display(description=_("Still owed"))
-    def owed(self, advance: Advance) -> str:
-        return format_money(advance.balance)
-
-    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        self.require_access(request)
-        form = AdvanceForm(request.POST or None)
-        try:
-            if form.is_valid():
-                advances.advance_record(user=signed_in(request), **form.cleaned_data)
-                return redirect("admin:expenses_advance_changelist")
-        except Refusal as refusal:
-            form.refuse(refusal)
-        return self.page(request, "advance", _("Record the advance"), form=form)
-
-    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
-        advance: Advance = self.record(request, object_id)
-        form = RepaymentForm(request.POST or None)
-        try:
-            if form.is_valid():
-                advances.advance_repay(advance_id=advance.pk, user=signed_in(request), **form.cleaned_data)
-                return redirect(request.path)
-        except Refusal as refusal:
-            form.refuse(refusal)
-        return self.page(request, "advance", advance, advance=advance, form=form)

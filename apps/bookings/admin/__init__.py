@@ -1,0 +1,3 @@
+from apps.bookings.admin import bookings, tasks
+
+__all__ = ["bookings", "tasks"]
