@@ -36,4 +36,6 @@ def _examine(choice: SupplierChoice) -> Finding:
         offered = supplier_with(key, supplier.code).check_key(Kind(choice.kind))
     except (SupplierError, NoAnswer) as error:
         return Finding(choice.kind, "FAILED", f"{supplier.title}: {error}")
+    if offered is None:
+        return Finding(choice.kind, "note", f"{supplier.title} has a key, which only a search can try.")
     return Finding(choice.kind, "ok", f"{supplier.title} takes the key, and offers {offered}.")

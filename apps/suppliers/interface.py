@@ -137,6 +137,6 @@ class Supplier:
     def payment_reported(self, order: OrderRef) -> None:
         """The traveller says that they have paid. Most suppliers know by themselves."""
 
-    def check_key(self, kind: Kind) -> str:
-        """Try the key without ordering anything, and say what it gives access to."""
-        raise NotImplementedError
+    def check_key(self, kind: Kind) -> str | None:
+        """Try the key without ordering anything, and say what it gives access to. None if there is no such call."""
+        return None

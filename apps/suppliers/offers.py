@@ -22,6 +22,7 @@ class RefundFee(BaseModel):
 class BaseOffer(BaseModel):
     model_config = ConfigDict(frozen=True)
 
+    # The code of the supplier that found it.
     supplier: str
     # The same each time that the same thing is found.
     id: str
