@@ -271,19 +271,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("limit", models.CharField(blank=True, max_length=300)),
-                (
-                    "consequence",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("reason", "Allowed with a reason"),
-                            ("traveller_pays", "The traveller pays the difference"),
-                            ("approval", "Needs further approval"),
-                            ("forbidden", "Forbidden"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
                 ("needs_reason", models.BooleanField(default=False)),
                 ("needs_approval", models.BooleanField(default=False)),
                 ("allowed_price", models.DecimalField(decimal_places=2, max_digits=12, null=True)),

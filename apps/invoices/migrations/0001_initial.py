@@ -3,6 +3,7 @@
 import django.contrib.postgres.fields
 import django.core.serializers.json
 import django.db.models.deletion
+import django.db.models.fields.json
 from django.conf import settings
 from django.db import migrations, models
 
@@ -204,6 +205,12 @@ class Migration(migrations.Migration):
             model_name="invoice",
             index=models.Index(
                 condition=models.Q(("status__in", ["queued", "reading"])), fields=["id"], name="invoices_to_read"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="invoice",
+            index=models.Index(
+                django.db.models.fields.json.KeyTextTransform("number", "as_read"), name="invoices_by_number_as_read"
             ),
         ),
     ]

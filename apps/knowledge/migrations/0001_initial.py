@@ -213,7 +213,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("text", models.TextField()),
                 ("embedding", pgvector.django.vector.VectorField(editable=False, null=True)),
-                ("embedder", models.CharField(blank=True, editable=False, max_length=200)),
+                ("embedder", models.CharField(blank=True, db_index=True, editable=False, max_length=200)),
                 (
                     "base",
                     models.CharField(
@@ -239,5 +239,32 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="passage",
             index=django.contrib.postgres.indexes.GinIndex(fastupdate=False, fields=["terms"], name="passages_by_term"),
+        ),
+        migrations.AddField(
+            model_name="document",
+            name="translation_of",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="An answer then cites only one of the two: the one in the question's language, if it can.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="knowledge.document",
+                verbose_name="translation of",
+            ),
+        ),
+        migrations.AddField(
+            model_name="historicaldocument",
+            name="translation_of",
+            field=models.ForeignKey(
+                blank=True,
+                db_constraint=False,
+                help_text="An answer then cites only one of the two: the one in the question's language, if it can.",
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="knowledge.document",
+                verbose_name="translation of",
+            ),
         ),
     ]
