@@ -21,6 +21,10 @@ APPROVALS_SHOWN = 10
 def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     user = signed_in(request)
     steps = setup_steps() if user.is_superuser else []
+    is_ready = all(step.is_done or step.is_optional for step in steps)
+    # The other pages then lead back here, without working the checklist out again.
+    if request.session.get("is_setting_up", False) == is_ready:
+        request.session["is_setting_up"] = not is_ready
     return {
         **context,
         "title": _("My work"),
@@ -29,7 +33,7 @@ def dashboard(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
         .select_related("requester", "department")
         .order_by("id")[:APPROVALS_SHOWN],
         "setup": steps if not all(step.is_done for step in steps) else [],
-        "is_ready": all(step.is_done or step.is_optional for step in steps),
+        "is_ready": is_ready,
     }
 
 

@@ -10,6 +10,7 @@ from apps.accounts.models import LegalEntity, User
 from apps.accounts.roles import Role
 from apps.accounts.selectors import HAS_NO_PASSWORD, people_with_role
 from apps.approvals.models import Flow
+from apps.places.vocabulary import Kind
 from apps.policy.models import Standard
 from apps.suppliers.models import SupplierChoice
 
@@ -30,6 +31,7 @@ def setup_steps() -> list[SetupStep]:
 
 def _needed() -> list[SetupStep]:
     employees = User.objects.filter(is_active=True).exclude(roles__contains=[Role.ADMINISTRATOR])
+    unsold = [kind for kind in Kind if not SupplierChoice.objects.filter(kind=kind).exists()]
     return [
         SetupStep(
             _("Add your legal entity"),
@@ -54,9 +56,11 @@ def _needed() -> list[SetupStep]:
         ),
         SetupStep(
             _("Choose suppliers"),
-            _("One for flights, trains and hotels. If your staff book by hand, choose the travel desk."),
-            SupplierChoice.objects.exists(),
-            reverse("admin:suppliers_supplierchoice_changelist"),
+            _("Still without one: %(kinds)s. If your staff book by hand, choose the travel desk.")
+            % {"kinds": ", ".join(str(kind.label) for kind in unsold)},
+            not unsold,
+            reverse("admin:suppliers_supplierchoice_add", query={"kind": unsold[0]} if unsold else None),
+            is_optional=len(unsold) < len(Kind),
         ),
         SetupStep(
             _("Invite everyone"),

@@ -76,6 +76,10 @@ class DocumentForm(SecretsForm):
         fields = ["kind", "number", "expires_on"]
         widgets = {"expires_on": forms.DateInput({"type": "date"}, "%Y-%m-%d")}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["kind"].widget.choices = IdentityDocument.Kind.choices
+
 
 class BankAccountForm(SecretsForm):
     class Meta:

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 class ApprovalsConfig(AppConfig):
     name = "apps.approvals"
-    verbose_name = _("Approvals")
+    verbose_name = _("Travel")
 
     def ready(self) -> None:
         import_module("apps.approvals.upkeep")

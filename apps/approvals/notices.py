@@ -54,10 +54,16 @@ def tell_parties(approval: Approval, decision: Decision) -> None:
     for person in User.objects.filter(id__in=approval.parties):
         notify(
             user=person,
-            title=lambda: f"{approval.get_status_display()} · {approval}",
+            title=lambda: f"{_outcome(approval)} · {approval}",
             body=" · ".join(str(part) for part in (decision.approver, decision.reason) if part),
             link=approval.url or reverse("trips"),
         )
+
+
+def _outcome(approval: Approval) -> str:
+    """A change that is turned down must not read as if the whole trip were."""
+    outcome = approval.get_status_display()
+    return _("Change: %(outcome)s") % {"outcome": outcome} if Approval.Flag.IS_CHANGE in approval.flags else outcome
 
 
 def _about(approval: Approval) -> dict[str, object]:

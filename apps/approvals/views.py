@@ -34,7 +34,7 @@ def delegations(request: HttpRequest) -> HttpResponse:
     context = {
         "delegations": delegations_of(user),
         "scopes": Delegation.Scope.choices,
-        "shown": request.POST,
+        "shown": request.POST or {"scope": Delegation.Scope.APPROVE if user.is_staff else Delegation.Scope.FILE},
         "problems": problems,
     }
     return render(request, "approvals/delegations.html", context, status=400 if problems else 200)

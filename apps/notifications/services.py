@@ -1,6 +1,5 @@
 from collections.abc import Callable, Collection
 
-from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone, translation
@@ -57,10 +56,10 @@ def notices_mark_read(*, user: User, notice_id: int | None = None) -> None:
 
 
 def notices_settle(*, user_ids: Collection[int], link: str) -> None:
-    """Mark as read those that lead to something which has been dealt with."""
+    """Mark as read those that lead to something which has been seen or dealt with."""
     Notice.objects.filter(user__in=user_ids, link=link, read_at=None).update(read_at=timezone.now())
 
 
 def _worded(wording: Wording, user: User) -> str:
-    with translation.override(user.language or settings.LANGUAGE_CODE):
+    with translation.override(user.notice_language):
         return storable(str(wording() if callable(wording) else wording))

@@ -54,15 +54,17 @@ def _facts(revision: OrderRevision) -> Iterator[Line]:
     yield Line(_("Purpose"), revision.purpose)
     if revision.retroactive_reason:
         yield Line(_("Filed late"), revision.retroactive_reason, "warning")
-    yield Line(_("Cost centre"), str(revision.cost_centre or "—"))
+    if revision.cost_centre:
+        yield Line(_("Cost centre"), str(revision.cost_centre))
     if revision.project:
         yield Line(_("Project"), revision.project)
     if revision.estimate is not None:
+        unknown = _("No standard applies")
         parts = [
-            f"{label} {_('No standard applies') if amount is None else format_money(amount)}"
+            f"{label} {unknown if amount is None else format_money(amount)}"
             for label, amount in estimate_lines(revision)
         ]
-        yield Line(_("Estimate"), f"{format_money(revision.estimate)}\n{' · '.join(parts)}")
+        yield Line(_("Estimate"), "\n".join([format_money(revision.estimate), *parts]))
 
 
 def _verdicts(revision: OrderRevision) -> Iterator[Line]:

@@ -10,7 +10,8 @@ from apps.trips.timeline import Entry, Section
 
 
 def trip_sections(order: Order, user: User) -> list[Section]:
-    return [section for make in (plans.section, bookings.section, claims.section) if (section := make(order, user))]
+    sections = [section for make in (plans.section, bookings.section, claims.section) if (section := make(order, user))]
+    return sorted(sections, key=lambda section: not section.comes_first)
 
 
 def trip_timeline(order: Order, user: User) -> list[Entry]:

@@ -11,7 +11,8 @@ class Section:
 
     template: str
     context: dict[str, Any] = field(default_factory=dict)
-    stylesheet: str = ""
+    # Tickets in hand matter more than the plans that led to them.
+    comes_first: bool = False
 
 
 @dataclass(frozen=True)

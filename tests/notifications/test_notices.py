@@ -20,6 +20,7 @@ from apps.notifications.models import Delivery, Notice
 from apps.notifications.services import notify
 from apps.notifications.tasks import send_notices
 from gogo_site.mail_settings import mail_settings
+from tests.support.api import PASSWORD
 
 SECRET = "SEC-of-the-test"
 HOSTILE = "<b>x</b> [点我](https://example.org)\r\nBcc: someone@example.org"
@@ -59,6 +60,15 @@ def robot(settings):
 def send_when_due():
     Delivery.objects.update(due_at=timezone.now())
     send_notices()
+
+
+def test_with_no_language_chosen_a_notice_follows_the_browser_last_signed_in_from(people, client):
+    client.post("/login/", {"username": "manager", "password": PASSWORD}, headers={"Accept-Language": "en-GB"})
+    people["manager"].refresh_from_db()
+
+    notify(user=people["manager"], title=gettext_lazy("My trips"), link="/trips/")
+
+    assert people["manager"].notices.get().title == "My trips"
 
 
 def test_a_notice_is_in_its_readers_language_and_is_read_by_opening_it(people, client):

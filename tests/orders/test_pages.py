@@ -94,3 +94,27 @@ def test_companions_hear_of_a_shift_and_of_a_cancellation(employee, colleague, m
     cancelled, moved, _approved = (each["title"] for each in colleague.results("notices/"))
     assert ("演示员工取消了" in cancelled, "日期" in moved) == (True, True)
     assert len(employee.results("notices/")) == 1
+
+
+def test_a_trip_is_made_again_on_other_days(browser_of_employee, employee, colleague):
+    mine = employee.order(stops=[{"city": "西安", "date": day(11)}], project="朝阳", expected_cost="9000")["id"]
+    theirs = colleague.order(destination="三亚")["id"]
+
+    shown, blank = (browser_of_employee.get("/trips/new/", {"like": each}).context["shown"] for each in (mine, theirs))
+
+    assert [str(each) for each in (shown["destination"], shown["stops"][0]["city"], shown["project"])] == [
+        "北京", "西安", "朝阳",
+    ]  # fmt: skip
+    assert not {"start_date", "end_date", "expected_cost", "date"} & {*shown, *shown["stops"][0]}
+    assert blank["destination"] is None
+
+
+def test_a_refused_change_is_told_as_one_and_read_on_the_trips_page(browser_of_employee, employee, manager):
+    order = employee.order(approver=manager)["id"]
+    employee.post(f"orders/{order}/change/", json={"destination": "成都"})
+    manager.post(f"orders/{order}/reject/", json={"reason": "不必"})
+    assert employee.results("notices/")[0]["title"].startswith("变更已驳回")
+
+    assert 'value="cancel"' in browser_of_employee.get(f"/trips/{order}/cancel/").text
+    browser_of_employee.get(f"/trips/{order}/")
+    assert [bool(each["read_at"]) for each in employee.results("notices/")] == [True, True]

@@ -42,3 +42,15 @@ def test_the_admin_has_no_sign_in_page_of_its_own(client, people):
 
     client.force_login(people["employee"])
     assert client.get("/admin/", follow=True).status_code == 403
+
+
+def test_pages_lead_back_to_the_checklist_until_the_company_can_run(client, people):
+    def leads_back():
+        first_page(client, people["admin"])
+        return "返回设置清单" in client.get("/admin/accounts/legalentity/").text
+
+    SupplierChoice.objects.all().delete()
+    assert leads_back()
+    SupplierChoice.objects.create(kind="flight", supplier="desk")
+    assert not leads_back()
+    assert "/supplierchoice/add/?kind=train" in client.get("/admin/").text

@@ -66,6 +66,7 @@ class Migration(migrations.Migration):
                         verbose_name="language",
                     ),
                 ),
+                ("browser_language", models.CharField(blank=True, editable=False, max_length=10)),
                 ("is_active", models.BooleanField(default=True, verbose_name="active")),
                 (
                     "roles",

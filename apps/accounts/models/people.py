@@ -53,6 +53,8 @@ class User(AbstractBaseUser):
     email = models.EmailField(_("email"), blank=True)
     phone = EncryptedField(_("phone"), blank=True, validators=[validate_phone])
     language = models.CharField(_("language"), max_length=10, blank=True, choices=settings.LANGUAGES)
+    # As it was when they last signed in.
+    browser_language = models.CharField(max_length=10, blank=True, editable=False)
     is_active = models.BooleanField(_("active"), default=True)
     roles = ArrayField(models.CharField(max_length=20, choices=Role), verbose_name=_("roles"), default=list, blank=True)
     employee_number = models.CharField(_("employee number"), max_length=50, blank=True)
@@ -92,6 +94,11 @@ class User(AbstractBaseUser):
         self.phone = tidy_phone(self.phone)
         if leads_back(self, "manager"):
             raise ValidationError({"manager": _("People cannot report to themselves, directly or through others.")})
+
+    @property
+    def notice_language(self) -> str:
+        """For what is written to them while they are away."""
+        return self.language or self.browser_language or settings.LANGUAGE_CODE
 
     @property
     def latin_name(self) -> str:
@@ -229,7 +236,8 @@ class Delegation(models.Model):
 
     @property
     def days(self) -> str:
-        return f"{day(self.starts_on)} – {day(self.ends_on) if self.ends_on else _('until it is ended')}"
+        end = day(self.ends_on) if self.ends_on else _("until it is ended")
+        return f"{day(self.starts_on)} – {end}"
 
 
 class ApiToken(models.Model):

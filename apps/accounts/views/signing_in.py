@@ -10,6 +10,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse, reverse_lazy
+from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
@@ -32,6 +33,10 @@ class SignInView(LoginView):
     form_class = SignInForm
     template_name = "accounts/login.html"
     redirect_authenticated_user = True
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        _note_browser_language(form.get_user().pk)
+        return super().form_valid(form)
 
     def get_default_redirect_url(self) -> str:
         """The first administrator has a company to set up before there is anything to say in the chat."""
@@ -95,6 +100,7 @@ class SetPasswordView(PasswordResetConfirmView):
 
     def form_valid(self, form: NewPasswordForm) -> HttpResponse:
         forget_failed_sign_ins(self.request, form.user.username)
+        _note_browser_language(form.user.pk)
         messages.success(self.request, _("Your password is set."))
         return super().form_valid(form)
 
@@ -129,6 +135,10 @@ class ChangePasswordView(PasswordChangeView):
     def form_valid(self, form: ChangePasswordForm) -> HttpResponse:
         messages.success(self.request, _("Your password is set."))
         return super().form_valid(form)
+
+
+def _note_browser_language(user_id: int) -> None:
+    User.objects.filter(id=user_id).update(browser_language=get_language())
 
 
 def _require_attempts(request: HttpRequest | None, username: str | None) -> None:

@@ -82,6 +82,10 @@ class OrderRevision(models.Model):
         return f"{self.order.number}/{self.number}"
 
     @property
+    def was_refused(self) -> bool:
+        return self.status in (self.Status.REJECTED, self.Status.RETURNED)
+
+    @property
     def origin(self) -> City:
         return self.legs.all()[0].origin
 

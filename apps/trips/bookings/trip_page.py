@@ -26,7 +26,8 @@ STEPS["booking.recorded"] = Status.CONFIRMED
 def section(order: Order, user: User) -> Section | None:
     bookings = list(bookings_on(user, order))
     may_book = bool(travellers_served(order, user))
-    if not bookings and not (may_book and order.status in (*Order.LIVE, Order.Status.COMPLETED)):
+    may_record = may_book and order.status in (Order.Status.APPROVED, Order.Status.COMPLETED)
+    if not (bookings or may_record):
         return None
     is_bookable = may_book and order.status == Order.Status.APPROVED
     # An attempt that failed is of no more interest once there is a later one for the same berth.
@@ -41,12 +42,12 @@ def section(order: Order, user: User) -> Section | None:
         "has_failure": any(each.status == Status.FAILED for each in shown),
         "totals": _totals(bookings),
         "is_bookable": is_bookable,
-        "may_record": is_bookable or (may_book and order.status == Order.Status.COMPLETED),
+        "may_record": may_record,
         "has_desk": is_bookable and bool(desk_kinds()),
         "to_resume": checkout_to_resume(user, order) if is_bookable else None,
         **(_chosen_plan(order, user, bookings) if is_bookable else {}),
     }
-    return Section("bookings/section.html", context)
+    return Section("bookings/section.html", context, comes_first=bool(context["standing"]))
 
 
 def entries(order: Order, user: User) -> list[Entry]:

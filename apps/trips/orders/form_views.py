@@ -1,4 +1,4 @@
-"""Applying for a trip and changing one, on plain pages."""
+"""Applying for a trip, changing it and cancelling it, on plain pages."""
 
 from typing import Any
 
@@ -12,12 +12,14 @@ from django.utils.crypto import salted_hmac
 from apps.accounts.authentication import signed_in
 from apps.core.errors import InvalidInput, Refusal
 from apps.core.text import storable
-from apps.orders.changes import order_change
+from apps.orders.changes import moves_people, order_change
 from apps.orders.guards import require_possible
 from apps.orders.models import Order
-from apps.orders.selectors import orders_of
+from apps.orders.progress import order_progress
+from apps.orders.selectors import order_id_in, orders_of
 from apps.orders.services import order_file
 from apps.places.models import City
+from apps.trips.bookings.rows import standing_bookings
 from apps.trips.orders import forms
 from apps.trips.orders.outcomes import outcome_of
 
@@ -25,7 +27,9 @@ from apps.trips.orders.outcomes import outcome_of
 @login_required
 def trip_new(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    values = forms.with_profile(user, {"traveller": request.GET.get("traveller")})
+    earlier = orders_of(user).filter(id=order_id_in(request.GET.get("like", "")) or 0).first()
+    values = forms.values_like(earlier) if earlier else {"traveller": request.GET.get("traveller")}
+    values = forms.with_profile(user, values)
     problems: dict[str, str] = {}
     conflicts = []
     if request.method == "POST":
@@ -79,12 +83,28 @@ def trip_change(request: HttpRequest, order_id: int) -> HttpResponse:
     return redirect(order)
 
 
+@login_required
+def trip_cancel(request: HttpRequest, order_id: int) -> HttpResponse:
+    """Only asks. The answer goes to the trip's page, like its other actions."""
+    user = signed_in(request)
+    order = get_object_or_404(orders_of(user), id=order_id)
+    try:
+        require_possible(order, user, "cancel")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(order)
+    return render(request, "trips/order_cancel.html", {"order": order, "bookings": standing_bookings(user, order)})
+
+
 def _change_page(
     request: HttpRequest, order: Order, values: dict[str, Any], preview: forms.Preview, problems: dict[str, str]
 ) -> HttpResponse:
+    user = signed_in(request)
     context = {
-        **forms.form_context(signed_in(request), values, problems, order=order),
+        **forms.form_context(user, values, problems, order=order),
         "order": order,
+        "progress": order_progress(order),
+        "bookings": standing_bookings(user, order) if preview.trip and moves_people(order, preview.trip) else [],
         "preview": preview,
         "reviewed": _digest(preview),
         "based_on": _based_on(request, order),

@@ -60,6 +60,16 @@ def values_of(order: Order) -> dict[str, Any]:
     return {**trip_values(trip), "companions": [name_to_type(person) for person in trip.companions]}
 
 
+def values_like(order: Order) -> dict[str, Any]:
+    """The form for making the same trip again, on days that are still to be chosen."""
+    values, revision = values_of(order), order.latest_revision
+    for name in ("start_date", "end_date", "expected_cost", "retroactive_reason"):
+        del values[name]
+    if revision.cost_centre == revision.lead.user.cost_centre:
+        del values["cost_centre"]
+    return {**values, "stops": [{"city": stop["city"]} for stop in values["stops"]]}
+
+
 def with_profile(user: User, values: dict[str, Any]) -> dict[str, Any]:
     """A new form's values, with the traveller as its list names them, and leaving from their home."""
     values, traveller = dict(values), user

@@ -19,17 +19,17 @@ def _sentence(action: str, order: Order) -> str:
     if action == "recognise":
         return _("You already have this trip, so it was not filed twice: %(order)s (%(status)s).")
     if action == "withdraw" and order.status == Order.Status.APPROVED:
-        return _("The change is withdrawn. Your trip %(order)s stands as it was approved.")
+        return _("The change is withdrawn. Trip %(order)s stands as it was approved.")
     if action == "withdraw":
-        return _("Your trip %(order)s is withdrawn, and is a draft again.")
+        return _("Trip %(order)s is withdrawn, and is a draft again.")
     if order.pending_revision_id:
         return _("The change to %(order)s has gone to %(approvers)s. Until it is approved, the trip stands as it was.")
     if order.status == Order.Status.APPROVED and order.revision.status == OrderRevision.Status.TOLERATED:
-        return _("Your trip %(order)s has its new dates. A shift this small needs no new approval.")
+        return _("Trip %(order)s has its new dates. A shift this small needs no new approval.")
     return {
-        "draft": _("Your trip %(order)s is saved as a draft."),
-        "submitted": _("Your trip %(order)s has gone to %(approvers)s for approval."),
-        "approved": _("Your trip %(order)s is approved. It needed no approver."),
-        "cancelled": _("Your trip %(order)s is cancelled."),
-        "completed": _("Your trip %(order)s is completed."),
+        "draft": _("Trip %(order)s is saved as a draft."),
+        "submitted": _("Trip %(order)s has gone to %(approvers)s for approval."),
+        "approved": _("Trip %(order)s is approved. It needed no approver."),
+        "cancelled": _("Trip %(order)s is cancelled."),
+        "completed": _("Trip %(order)s is completed."),
     }.get(order.status, "%(order)s: %(status)s")

@@ -13,4 +13,5 @@ pages = [
     path("trips/new/", form_views.trip_new, name="trip-new"),
     path("trips/<int:order_id>/", views.trip_detail, name="trip"),
     path("trips/<int:order_id>/change/", form_views.trip_change, name="trip-change"),
+    path("trips/<int:order_id>/cancel/", form_views.trip_cancel, name="trip-cancel"),
 ]

@@ -16,20 +16,21 @@ from apps.accounts.authentication import signed_in
 from apps.accounts.models import User
 from apps.core.errors import Refusal
 from apps.core.text import storable
+from apps.notifications.services import notices_settle
 from apps.orders.conflicts import order_conflicts
 from apps.orders.differences import revision_differences
 from apps.orders.estimates import estimate_lines
 from apps.orders.findings import revision_findings
 from apps.orders.models import Order
 from apps.orders.progress import order_progress
-from apps.orders.selectors import order_actions, orders_matching, orders_of
+from apps.orders.selectors import manages, order_actions, orders_matching, orders_of
 from apps.orders.services import ORDER_ACTIONS
-from apps.trips.bookings.rows import standing_bookings
 from apps.trips.orders.forms import accepts_conflicts, posted_values
 from apps.trips.orders.outcomes import outcome_of
 from apps.trips.parts import trip_sections, trip_timeline
 
 TRIPS_TO_A_PAGE = 50
+REPEATABLE = (Order.Status.APPROVED, Order.Status.COMPLETED, Order.Status.CANCELLED)
 
 
 @login_required
@@ -63,13 +64,12 @@ def trip_detail(request: HttpRequest, order_id: int) -> HttpResponse:
         else:
             messages.success(request, outcome_of(action, order))
         return redirect(order)
+    notices_settle(user_ids=[user.pk], link=order.get_absolute_url())
     sections = trip_sections(order, user)
     context = {
         **_about(order, user),
         "sections": [render_to_string(each.template, {"order": order, **each.context}, request) for each in sections],
-        "stylesheets": [each.stylesheet for each in sections if each.stylesheet],
         "timeline": trip_timeline(order, user),
-        "bookings": standing_bookings(user, order),
     }
     return render(request, "trips/detail.html", context)
 
@@ -79,6 +79,7 @@ def _about(order: Order, user: User) -> dict[str, Any]:
         "order": order,
         "revision": order.revision,
         "actions": order_actions(order, user),
+        "may_repeat": order.status in REPEATABLE and manages(user, order),
         "progress": order_progress(order),
         "estimate_lines": estimate_lines(order.revision),
         "findings": revision_findings(order.revision),

@@ -2,11 +2,13 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST
 
 from apps.accounts.authentication import signed_in
 from apps.core.api import validated
 from apps.core.errors import Refusal
+from apps.orders.models import Order
 from apps.orders.selectors import orders_of
 from apps.planning.selectors import plans_of
 from apps.planning.services import plan_choose, plan_create, plan_swap
@@ -43,4 +45,8 @@ def plan_detail(request: HttpRequest, plan_id: int) -> HttpResponse:
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(plan)
-    return redirect(plan.revision.order)
+    order = plan.revision.order
+    if order.status != Order.Status.APPROVED:
+        messages.success(request, _("Your choice is kept. You can book it here once the trip is approved."))
+        return redirect(order)
+    return redirect(f"{order.get_absolute_url()}#bookings")
