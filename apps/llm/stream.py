@@ -9,10 +9,9 @@ from typing import Any
 from apps.core.text import storable
 from apps.llm.errors import Failure, ProviderError
 from apps.llm.messages import Reply, Request, ToolCall, Usage, is_object, message_tokens, request_tokens
+from apps.llm.written_calls import WrittenCalls
 
 THINK_OPEN, THINK_CLOSE = "<think>", "</think>"
-# A weak model, or a server with no tool parser, writes its calls as prose.
-CALL_AS_PROSE = re.compile(r'<\|?tool|<function|\[TOOL_CALLS|\{\s*"name"')
 LONGEST_REPLY = 200_000
 MOST_CALLS = 32
 
@@ -42,8 +41,9 @@ class ReplyAssembler:
         self.usage: Usage | None = None
         self._calls_by_id: dict[str, _PartialCall] = {}
         self._calls_by_index: dict[int, _PartialCall] = {}
-        self._held = self._latest = ""
-        self._in_think_tags = False
+        self._written_calls = WrittenCalls()
+        self._held = ""
+        self._in_think_tags = self._is_past_thoughts = False
         self._size = 0
 
     @property
@@ -79,15 +79,22 @@ class ReplyAssembler:
         if self.finish_reason in {"", "error", "abort", "insufficient_system_resource"}:
             raise ProviderError(Failure.CUT, f"The stream ended with {self.finish_reason or 'no finish reason'}.")
         (self._add_reasoning if self._in_think_tags else self._add_text)(self._held)
-        calls = [call.finished() for call in self.calls]
-        reply = Reply("".join(self.text), "".join(self.reasoning), calls, self.usage or Usage())
+        self._show(self._written_calls.last_prose())
+        reply = Reply("".join(self.text), "".join(self.reasoning), self._finished_calls(), self.usage or Usage())
         if not self.usage:  # Limits must hold with a server that counts nothing.
             reply.usage.add(Usage(request_tokens(self.request), message_tokens(reply.as_message())))
         return reply
 
+    def _finished_calls(self) -> list[ToolCall]:
+        """A server that half understood a written call also sends a broken copy of it, so the written ones win."""
+        written = [_PartialCall(name, [arguments]) for name, arguments in self._written_calls.calls()]
+        if len(written) > MOST_CALLS:
+            raise ProviderError(Failure.TOO_LONG, "The reply has too many calls.")
+        return [call.finished() for call in written or self.calls]
+
     def _add_content(self, content: str) -> None:
         """A server without a reasoning parser leaves the thoughts at the start of the content, in tags."""
-        if self.text:
+        if self._is_past_thoughts:
             self._add_text(content)
             return
         content, self._held = self._held + content, ""
@@ -109,9 +116,10 @@ class ReplyAssembler:
             self._add_text(content)
 
     def _add_text(self, text: str) -> None:
-        self._latest = self._latest[-16:] + text
-        if self.request.tools and CALL_AS_PROSE.search(self._latest):
-            raise ProviderError(Failure.GARBLED, f"A tool call came as text: {self._latest}")
+        self._is_past_thoughts = True
+        self._show(self._written_calls.prose_in(text) if self.request.tools else text)
+
+    def _show(self, text: str) -> None:
         if text := storable(text):
             self.text.append(text)
             if self.request.on_text:

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from apps.conversations.models import Card
 from apps.llm import client
-from tests.support.api import APPLY
+from tests.support.api import APPLY, day
 from tests.support.scripted_model import Error, Stream, call, chunk, reply
 from tests.support.waiting import wait_for
 
@@ -25,14 +27,53 @@ def test_a_provider_that_gives_nothing_leaves_the_run_to_guided_mode(chat, model
     assert answer.finished["mode"] == "guided"
 
 
-def test_a_call_written_as_prose_is_withdrawn(chat, model):
-    model.brain = reply('### tools\n<tools>\n{"name": "manage_agent", "arguments": {}}')
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        "<tool_call>\n%s\n</tool_call>",
+        "<tools>%s</tools>\n",
+        "[TOOL_CALLS] [%s]",
+        "%s",
+        "<|tool_call|>```json\n%s\n```",
+    ],
+)
+def test_a_call_written_as_text_is_made_and_not_shown(chat, model, wrapped):
+    trip = {"origin": "上海", "destination": "北京", "start_date": day(9), "end_date": day(10), "purpose": "写成文字"}
+    broken_copy = {"name": "propose_order", "arguments": "{"}
+    model.script(
+        reply("好的。" + wrapped % json.dumps({"name": "manage_agent", "arguments": {"message": APPLY}})),
+        reply(wrapped % json.dumps({"name": "propose_order", "arguments": trip}), broken_copy),
+    )
+
+    answer = chat.say(APPLY)
+
+    assert answer.text.strip() == "好的。"
+    assert answer.card("order_form")["values"]["purpose"] == "写成文字"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        '<tools>\n{"name": "manage_agent", "arguments": {"message": "',
+        "<function=manage_agent><parameter=message>去北京</parameter>",
+        '{"name": "manage_agent", "arguments": {"message": "去北京"}} 是文档里写的。',
+    ],
+)
+def test_a_call_that_is_broken_or_only_quoted_is_withdrawn(chat, model, written):
+    model.brain = reply(f"### tools\n{written}")
 
     answer = chat.say(APPLY)
 
     assert "manage_agent" not in answer.text
     assert answer.of_type("text.withdrawn")
+    assert answer.finished["mode"] == "guided"
     assert answer.card("order_form")
+
+
+def test_words_that_only_begin_like_a_call_are_shown_whole(chat, model):
+    model.brain = reply(said := '价格 <too 高，见 [TOOL] 和 {"na": 1} 以及 <')
+
+    assert chat.say("随便聊聊").text == said
 
 
 def test_a_dead_provider_is_left_alone_and_then_recovers_by_itself(chat, model, monkeypatch):
