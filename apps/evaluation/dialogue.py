@@ -3,9 +3,8 @@
 import json
 import re
 from dataclasses import dataclass, field
-from html import unescape
 
-import nh3
+import lxml.html
 from django.utils.translation import get_language
 
 from apps.chat.rendering import PageRenderer
@@ -86,8 +85,8 @@ class Dialogue:
     def _note(self, user: str, answer: Answer) -> None:
         rendered = PageRenderer(get_language()).render(answer.events)  # type: ignore[arg-type]
         html = " ".join(event["html"] or "" for event in rendered if event["type"] == "card")
-        words = nh3.clean(html.replace("<", " <"), tags=set())
-        shown = " ".join([*unescape(words).split(), *re.findall(r"/passages/\d+/", html)])
+        words = lxml.html.fromstring(f"<div>{html}</div>").xpath("//text()[not(ancestor::*[@hidden])]")
+        shown = " ".join([*" ".join(words).split(), *re.findall(r"/passages/\d+/", html)])
         text, cards = run_text(answer.finished["run"]), answer.of_type("card")
         self.exchanges.append(Exchange(self._step, user, text, cards, shown, answer.finished, self.company.deeds()))
 
