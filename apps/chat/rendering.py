@@ -9,6 +9,7 @@ from django.utils import timezone, translation
 from apps.agents.cards import CARD_KINDS
 from apps.agents.cards.base import DISMISS
 from apps.chat.markdown import render_markdown
+from apps.chat.suggestions import suggestions_after
 from apps.conversations.events import StoredEvent, run_text
 from apps.conversations.models import Card
 from apps.core.outages import OUTAGES
@@ -47,30 +48,38 @@ class PageRenderer:
         for event in shown:
             if event["type"] == "run.finished":
                 self._texts.pop(event["data"]["run"], None)
-        self._render_cards([event for event in shown if event["type"] in CARD_EVENTS])
+        self._render_cards(shown)
         return shown
 
     def _render_cards(self, events: list[dict[str, Any]]) -> None:
-        if not events:
+        of_cards = [event for event in events if event["type"] in CARD_EVENTS]
+        if not of_cards:
             return
+        found = Card.objects.filter(id__in={event["data"]["id"] for event in of_cards})
+        cards = {str(card.id): card for card in found.select_related("conversation__user")}
         with translation.override(self.language):
-            cards = Card.objects.filter(id__in={event["data"]["id"] for event in events})
-            html = {str(card.id): _card_html(card) for card in cards}
-        for event in events:
+            html = {id: _card_html(card) for id, card in cards.items()}
+        for event in of_cards:
             event["html"] = html.pop(event["data"]["id"], None)
+        # Only the latest answer's suggestions are offered, and like its words they follow the conversation's language.
+        last = next((event for event in reversed(events) if event["type"] in {"card", "run.started"}), None)
+        if last and last["type"] == "card" and (card := cards.get(last["data"]["id"])):
+            with translation.override(card.conversation.language):
+                last["suggestions"] = suggestions_after(card)
 
 
 def _card_html(card: Card) -> str:
     """A card that cannot be drawn must not lock its owner out of the whole conversation."""
     try:
         kind = CARD_KINDS[card.kind]
-        if card.is_open and kind.is_overtaken(card):
+        if is_overtaken := card.is_open and kind.is_overtaken(card):
             card.status = Card.Status.SUPERSEDED  # For the templates only: it is not saved.
         state = _state(card)
         frame = {
             "card": card,
             "state": state,
-            "is_folded": card.asks and state not in {"open", "used"},
+            "is_overtaken": is_overtaken,
+            "is_folded": kind.folds_when_used if state == "used" else card.asks and state != "open",
             "seconds_left": (card.expires_at - timezone.now()).total_seconds(),
         }
         return render_to_string(f"cards/{card.kind}.html", kind.template_context(card) | frame)

@@ -1,8 +1,9 @@
-"""What an empty conversation offers: first what waits for this user, then examples."""
+"""What the page offers to say next. Each is sent as the user's message, so guided mode must understand it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -10,9 +11,11 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import User
 from apps.approvals.selectors import approvals_awaiting
 from apps.bookings.selectors import live_bookings
+from apps.conversations.models import Card
 from apps.expenses.proposals import trips_to_claim
 from apps.orders.models import Order
 from apps.orders.selectors import upcoming_orders
+from apps.places.models import City
 
 SHOWN = 4
 MOST_OF_A_KIND = 2
@@ -21,18 +24,50 @@ MOST_OF_A_KIND = 2
 @dataclass(frozen=True)
 class Suggestion:
     why: str
-    # Sent as the user's message, so guided mode must understand it in both languages.
     text: str
     is_due: bool = False
 
 
 def suggestions_for(user: User) -> list[Suggestion]:
-    due = [
+    """In an empty conversation: first what waits for this user, then examples."""
+    return [*_due(user), *_examples(user)][:SHOWN]
+
+
+def suggestions_after(card: Card) -> list[str]:
+    """For an answer that ends on this card and names no next step itself, as a model's does not."""
+    user = card.conversation.user
+    match card.kind:
+        case "plans" if card.is_open:
+            return [_("Leave later"), _("A closer hotel")]
+        case "orders":
+            return [each.text for each in _due(user)][:SHOWN]
+        case "offers":
+            return _towards_booking(user, card.values["rows"][0]["offer"])
+    return []
+
+
+def _due(user: User) -> list[Suggestion]:
+    return [
         Suggestion(why, text, is_due=True)
         for kind in (_to_approve, _to_plan, _to_claim, _to_submit)
         for why, text in islice(kind(user), MOST_OF_A_KIND)
     ]
-    return [*due, *_examples(user)][:SHOWN]
+
+
+def _towards_booking(user: User, offer: dict[str, Any]) -> list[str]:
+    """What a search found is booked from a trip's plan, so it leads to the trip there, or to applying for one."""
+    is_stay = offer["kind"] == "hotel"
+    name, day = (offer["city"], offer["check_in"]) if is_stay else (offer["destination"], offer["departs_at"][:10])
+    for order in _yet_to_begin(user, *Order.LIVE):
+        if any(leg.destination.name == name and str(leg.date) == day for leg in order.revision.legs.all()):
+            return [_("Plan trip %(number)s") % {"number": order}]
+    city = City.objects.filter(name=name).first()
+    if city is None or city == user.home_city:
+        return []
+    if is_stay:
+        return [_("Business trip to %(city)s on %(day)s") % {"city": city, "day": day}]
+    origin = City.objects.filter(name=offer["origin"]).first() or offer["origin"]
+    return [_("Business trip from %(origin)s to %(city)s on %(day)s") % {"origin": origin, "city": city, "day": day}]
 
 
 def _to_approve(user: User) -> Iterator[tuple[str, str]]:
@@ -61,8 +96,8 @@ def _to_submit(user: User) -> Iterator[tuple[str, str]]:
             yield why, _("Submit trip %(number)s") % {"number": order.number}
 
 
-def _yet_to_begin(user: User, status: Order.Status) -> list[Order]:
-    orders = upcoming_orders(user).filter(status=status, revision_in_force__start_date__gte=timezone.localdate())
+def _yet_to_begin(user: User, *statuses: Order.Status) -> list[Order]:
+    orders = upcoming_orders(user).filter(status__in=statuses, revision_in_force__start_date__gte=timezone.localdate())
     return list(orders.order_by("revision_in_force__start_date")[:10])
 
 

@@ -1,28 +1,17 @@
 import os
-import shutil
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.chromium import QUIET, find_chromium
 from tests.support.pages import ChatPage
-
-NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge"]
-ON_A_MAC = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 # For each module only: while Playwright's loop runs on this thread, Django and asyncio.run refuse to.
 @pytest.fixture(scope="module")
 def browser(web_server):
     with sync_playwright() as playwright:
-        places = [
-            os.environ.get("GOGO_CHROMIUM"),
-            *map(shutil.which, NAMES),
-            ON_A_MAC,
-            playwright.chromium.executable_path,
-        ]
-        found = next((place for place in places if place and Path(place).is_file()), None)
+        found = find_chromium(playwright)
         if found is None:
             (pytest.fail if os.environ.get("CI") else pytest.skip)(
                 "No Chromium was found. Install one (apt-get install chromium, or .venv/bin/playwright install "

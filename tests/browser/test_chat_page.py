@@ -1,9 +1,24 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from threading import Event
 
+from django.db import connections, transaction
+from django.utils import timezone
 from playwright.sync_api import expect
 
+from apps.conversations.models import Conversation, Run
+from apps.conversations.runs import run_open
+from apps.conversations.tasks import interrupt_abandoned_runs
 from tests.support.api import APPLY, day
 from tests.support.scripted_model import call, reply
+
+
+def off_the_loop(work):
+    """In a transaction on another thread: Playwright's loop is on this one, so Django refuses to work here."""
+    with ThreadPoolExecutor(1) as thread:
+        done = thread.submit(transaction.atomic(work))
+        thread.submit(connections.close_all)
+    return done.result()
 
 
 def test_errors_appear_by_their_fields_and_what_was_typed_stays(open_chat):
@@ -37,7 +52,7 @@ def test_a_refused_message_stays_in_the_box_even_over_a_reload(open_chat):
 
 
 def test_a_reload_mid_stream_loses_nothing_and_a_stopped_answer_is_tried_again(open_chat, model):
-    """Faults 20, 22 and 23. The end of fault 20, a server that dies, is in test_faults.py."""
+    """Faults 20, 22 and 23."""
     go_on, rest = Event(), "8~9点，300~500元，$5 or $6"
     model.script(reply("**注意：", go_on, f"**{rest}", Event()), reply("好了"))
     chat = open_chat("employee", permissions=["clipboard-read", "clipboard-write"])
@@ -62,6 +77,20 @@ def test_a_reload_mid_stream_loses_nothing_and_a_stopped_answer_is_tried_again(o
     expect(chat.answer_to(page.locator(".retry").click).locator(".prose")).to_have_text("好了")
     expect(page.locator(".message")).to_have_text(["<i>随便聊聊</i>"] * 2)
     assert chat.box.input_value() == "再说一句"
+
+
+def test_an_answer_whose_server_died_is_marked_and_tried_again(open_chat, employee):
+    """The rest of fault 20."""
+    conversation, chat = employee.chat(), open_chat("employee")
+    dead = off_the_loop(lambda: run_open(Conversation.objects.get(id=conversation.id), text=APPLY))
+    chat.page.goto(f"/conversations/{conversation.id}/")
+    expect(chat.page.locator("#stop")).to_be_visible()
+
+    off_the_loop(lambda: Run.objects.filter(id=dead.id).update(heartbeat_at=timezone.now() - timedelta(minutes=1)))
+    off_the_loop(interrupt_abandoned_runs)
+
+    expect(chat.answers.get_by_text("未完成")).to_be_visible()
+    expect(chat.answer_to(chat.page.locator(".retry").click).locator(".order_form")).to_be_visible()
 
 
 def test_the_view_follows_a_stream_until_the_reader_scrolls_up_and_it_is_read_out_once(open_chat, model):
@@ -102,6 +131,20 @@ def test_cards_that_are_replaced_or_expire_look_so(open_chat):
     chat.page.clock.fast_forward("24:00:10")
     expect(new.get_by_text("已过期", exact=True)).to_be_visible()
     expect(new.get_by_role("button")).to_have_count(0)
+
+
+def test_files_are_dropped_anywhere_or_pasted_and_a_refusal_says_why(open_chat):
+    page = open_chat("employee").page
+    give = """(target, [kind, name]) => {
+      const data = new DataTransfer();
+      data.items.add(new File(["notes"], name));
+      const [Made, key] = kind === "paste" ? [ClipboardEvent, "clipboardData"] : [DragEvent, "dataTransfer"];
+      target.dispatchEvent(new Made(kind, { [key]: data, bubbles: true, cancelable: true }));
+    }"""
+
+    for place, kind in [("#history", "drop"), ("#message", "paste")]:
+        page.locator(place).evaluate(give, [kind, f"{kind}.txt"])
+        expect(page.locator("#uploads li", has_text=f"{kind}.txt").locator(".failed")).to_contain_text("PDF")
 
 
 def test_the_page_loads_under_150_kb_of_our_own_assets(open_chat):

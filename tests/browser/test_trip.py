@@ -4,13 +4,23 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.api import APPLY, APPLY_IN_ENGLISH, PLAN, next_week
+from tests.support.claims import HOTEL, past_trip
 from tests.support.travel_brain import travel_brain
+from tests.support.uploads import worker
 
 PHONE = {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"}
 MOST_TABS = 15
+FOCUSED_CONTROL = (
+    "[...document.querySelectorAll(':is(button, summary):focus')].map(e => e.ariaLabel ?? e.innerText).join()"
+)
 TOO_WIDE = (
     "[document.documentElement, ...document.querySelectorAll('#scroller')].some(e => e.scrollWidth > e.clientWidth)"
 )
+WATCH_THE_CHECKLIST = """() => {
+  window.counts = new Set();
+  const note = () => document.querySelectorAll("#log [data-count]").forEach((count) => counts.add(count.textContent));
+  new MutationObserver(note).observe(document.getElementById("log"), { childList: true, subtree: true });
+}"""
 
 
 def assert_usable(page):
@@ -24,9 +34,7 @@ def enter_on(page, text, *, by="Tab"):
     """Move the focus to a control as a person would, and press Enter. It must not be far."""
     for _ in range(MOST_TABS):
         page.keyboard.press(by)
-        if page.evaluate(
-            "text => !!document.querySelector(':is(button, summary):focus')?.innerText.includes(text)", text
-        ):
+        if text in page.evaluate(FOCUSED_CONTROL):
             return page.keyboard.press("Enter")
     raise AssertionError(f"{text} is not within {MOST_TABS} presses of {by}")
 
@@ -35,7 +43,7 @@ def approve(employee, manager):
     manager.post(f"orders/{employee.results('orders/')[0]['id']}/approve/").raise_for_status()
 
 
-def test_by_keyboard_alone(open_chat):
+def test_by_keyboard_alone(open_chat, employee, manager, reader):
     chat, approver = open_chat("employee"), open_chat("manager")
     page = chat.page
 
@@ -58,6 +66,13 @@ def test_by_keyboard_alone(open_chat):
 
     expect(done.locator(".badge.confirmed")).to_have_text(["已预订"] * 3)
     expect(page.locator("#announcer")).to_contain_text(total)
+
+    past_trip(employee, manager)
+    with page.expect_file_chooser() as chooser:
+        enter_on(page, "上传发票")
+    with worker(reader):
+        chat.answer_to(lambda: chooser.value.set_files({"name": "酒店.pdf", "mimeType": "", "buffer": HOTEL.pdf()}))
+    expect(press(chat, "提交审批", by="Shift+Tab")).to_contain_text("已提交")
 
 
 def test_in_english_on_a_phone(open_chat, employee, manager):
@@ -91,7 +106,11 @@ def test_through_the_agents(open_chat, model, employee, manager):
     chat.press("提交审批")
     approve(employee, manager)
     expect(chat.page.locator(".notice")).to_contain_text("已批准")
+    chat.page.evaluate(WATCH_THE_CHECKLIST)
     total = chat.say(PLAN).locator(".total").first.inner_text()
+    assert chat.page.evaluate("[...counts].map(count => count[0])")[:4] == ["0", "1", "2", "3"]
+    expect(chat.page.locator(".checklist ol")).to_be_hidden()
+    expect(chat.page.locator(".suggestions button")).to_have_count(2)
     expect(chat.press("选择方案 1").locator(".total")).to_have_text(total)
     done = chat.press("确认并预订")
 

@@ -21,9 +21,21 @@ def page(people):
     return client
 
 
+def card_events(page, chat):
+    return [event for event in page.get(f"/conversations/{chat.id}/poll/").json()["events"] if event["type"] == "card"]
+
+
 def cards_drawn(page, chat):
-    events = page.get(f"/conversations/{chat.id}/poll/").json()["events"]
-    return [event["html"] for event in events if event["type"] == "card"]
+    return [event["html"] for event in card_events(page, chat)]
+
+
+def assert_out_of_date_after(page, chat, elsewhere):
+    assert 'data-state="open"' in cards_drawn(page, chat)[-1]
+    elsewhere().raise_for_status()
+    card = cards_drawn(page, chat)[-1]
+    assert 'data-state="superseded"' in card
+    assert "已在别处处理" in card
+    assert "<button" not in card
 
 
 @pytest.mark.parametrize("language", ["zh-hans", "en"])
@@ -68,16 +80,53 @@ def test_conversations_are_listed_by_their_last_use(page, employee, monkeypatch)
     assert "我的行程" in page.get("/conversations/list/?search=我的行程").json()["html"]
 
 
+@pytest.mark.parametrize(
+    ("search", "origin"),
+    [("查{}从杭州去北京的机票", "杭州"), ("Find hotels in Beijing on {}", "上海"), ("查{}去北京的高铁", "上海")],
+)
+def test_a_search_leads_to_applying_and_then_to_planning(page, employee, search, origin):
+    chat = employee.chat()
+
+    def follow_the_search():
+        chat.say(search.format(day(9)))
+        [suggestion] = card_events(page, chat)[-1]["suggestions"]
+        return chat.say(suggestion).cards[0]
+
+    form = follow_the_search()["values"]
+    assert (form["origin"], form["destination"], form["start_date"]) == (origin, "北京", day(9))
+    employee.order(start_date=day(9), end_date=day(10))
+    assert follow_the_search()["kind"] == "plans"
+
+
+def test_a_list_of_trips_leads_to_what_is_due(page, employee, manager):
+    order, chat = employee.order(approver=manager), employee.chat()
+    chat.say("我的行程")
+
+    assert card_events(page, chat)[0]["suggestions"] == [f"帮我规划行程 {order['number']} 上海 → 北京"]
+
+
 def test_plans_that_were_replaced_elsewhere_look_so(page, employee):
     order, chat = employee.order(), employee.chat()
     chat.say(PLAN)
-    assert 'data-state="open"' in cards_drawn(page, chat)[0]
 
-    employee.post("plans/", json={"order": order["id"]}).raise_for_status()
+    assert_out_of_date_after(page, chat, lambda: employee.post("plans/", json={"order": order["id"]}))
 
-    [card] = cards_drawn(page, chat)
-    assert 'data-state="superseded"' in card
-    assert "<button" not in card
+
+@pytest.mark.parametrize("said", [[PLAN], [PLAN, "订方案1"], ["把北京的出差推迟两天"], ["取消北京的出差"]])
+def test_cards_about_a_trip_that_was_cancelled_elsewhere_look_so(page, employee, manager, said):
+    order, chat = employee.order(approver=manager), employee.chat()
+    for text in said:
+        chat.say(text)
+
+    assert_out_of_date_after(page, chat, lambda: employee.post(f"orders/{order['id']}/cancel/"))
+
+
+def test_a_request_that_was_decided_elsewhere_looks_so(page, people, employee, manager):
+    order, chat = employee.order(), manager.chat()
+    chat.say("待我审批")
+    page.force_login(people["manager"])
+
+    assert_out_of_date_after(page, chat, lambda: manager.post(f"orders/{order['id']}/approve/"))
 
 
 def test_a_card_that_cannot_be_drawn_leaves_its_conversation_readable(page, employee):

@@ -27,6 +27,9 @@ class ApprovalDecision(CardKind):
         approval = Approval.objects.get(id=card.values["approval"])
         return {"approval": approval, "screen": screen_for(approval, card.conversation.user) if card.is_open else None}
 
+    def is_overtaken(self, card: Card) -> bool:
+        return not approvals_awaiting(card.conversation.user).filter(id=card.values["approval"]).exists()
+
     def accept(self, card: Card, user: User) -> dict[str, Any]:
         approval_id, decision = card.values["approval"], card.values.get("decision")
         if decision == "hand-over":

@@ -20,6 +20,8 @@ class CardKind:
     # Whether a plain yes or no in the chat answers it. Spending money still takes the button.
     is_confirmation: ClassVar[bool] = False
     spends_money: ClassVar[bool] = False
+    # Whether the answer to it repeats what it said.
+    folds_when_used: ClassVar[bool] = False
     # The values that the user may change. Any others that they send are ignored.
     editable: ClassVar[tuple[str, ...]] = ()
     lifetime: ClassVar[timedelta] = timedelta(days=1)
@@ -45,7 +47,7 @@ class CardKind:
         return {}
 
     def is_overtaken(self, card: Card) -> bool:
-        """Whether something done outside its conversation has replaced this open card, so that it is shown so."""
+        """Whether something done outside its conversation has left this open card with nothing to do."""
         return False
 
     def accept(self, card: Card, user: User) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from apps.agents.cards.booking_list import BOOKINGS, for_model, items_context
 from apps.agents.context import Answer, TravelContext
 from apps.bookings.cancelling import cancellation_accept, cancellation_send
 from apps.bookings.models import Booking
-from apps.bookings.selectors import booking_get, outdated_bookings
+from apps.bookings.selectors import CANCELLABLE, booking_get, outdated_bookings
 from apps.conversations.models import Card
 from apps.core.errors import InvalidInput, WrongState
 from apps.orders.models import Order
@@ -23,7 +23,7 @@ class BookingCancel(CardKind):
     name = "booking_cancel"
     actions = ("confirm", DISMISS)
     editable = ("chosen",)
-    is_confirmation = spends_money = True
+    is_confirmation = spends_money = folds_when_used = True
     lifetime = timedelta(minutes=30)
 
     def propose(self, context: TravelContext, bookings: Sequence[Booking]) -> str:
@@ -47,6 +47,10 @@ class BookingCancel(CardKind):
 
     def template_context(self, card: Card) -> dict[str, Any]:
         return items_context(card.values["bookings"]) | {"ticked": [row["id"] for row in _chosen(card)]}
+
+    def is_overtaken(self, card: Card) -> bool:
+        shown = Booking.objects.filter(id__in=[row["id"] for row in card.values["bookings"]])
+        return not shown.filter(status__in=CANCELLABLE).exists()
 
     def accept(self, card: Card, user: User) -> dict[str, Any]:
         if not (rows := _chosen(card)):

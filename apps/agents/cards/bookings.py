@@ -33,7 +33,7 @@ class BookingConfirm(CardKind):
     name = "booking_confirm"
     actions = ("confirm", "ask_approval", DISMISS)
     editable = ("reason",)
-    is_confirmation = spends_money = True
+    is_confirmation = spends_money = folds_when_used = True
     lifetime = LIFETIME
 
     def propose(
@@ -55,6 +55,10 @@ class BookingConfirm(CardKind):
 
     def template_context(self, card: Card) -> dict[str, Any]:
         return items_context(card.values["items"]) | {"order": Order.objects.get(id=card.values["order"])}
+
+    def is_overtaken(self, card: Card) -> bool:
+        live = Checkout.objects.filter(id=card.values["checkout"], order__status__in=Order.LIVE)
+        return not live.exclude(status=Checkout.Status.CONFIRMED).exists()
 
     def accept(self, card: Card, user: User) -> dict[str, Any]:
         checkout_id = card.values["checkout"]

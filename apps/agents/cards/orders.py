@@ -54,7 +54,16 @@ class OrderForm(CardKind):
         return _told(context, "recognise" if card.result.get("existed") else "submit", card.result["order"])
 
 
-class OrderChange(CardKind):
+class AboutAnOrder(CardKind):
+    """`based_on`, where a card has it, is the revision that it was made from."""
+
+    def is_overtaken(self, card: Card) -> bool:
+        order = Order.objects.get(id=card.values["order"])
+        has_changed = card.values.get("based_on") not in (None, order.latest_revision.number)
+        return has_changed or order.status not in Order.CHANGEABLE
+
+
+class OrderChange(AboutAnOrder):
     name = "order_change"
     actions = ("submit", DISMISS)
     is_confirmation = True
@@ -93,7 +102,7 @@ class OrderChange(CardKind):
         return _told(context, "change", card.result["order"])
 
 
-class OrderAction(CardKind):
+class OrderAction(AboutAnOrder):
     """Submitting a draft, withdrawing or completing."""
 
     name = "order_action"
@@ -116,7 +125,7 @@ class OrderAction(CardKind):
         return _told(context, card.values["action"], card.result["order"])
 
 
-class OrderCancel(CardKind):
+class OrderCancel(AboutAnOrder):
     name = "order_cancel"
     actions = ("confirm", DISMISS)
     is_confirmation = True

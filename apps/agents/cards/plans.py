@@ -10,6 +10,7 @@ from apps.agents.planning.briefs import offer_line
 from apps.conversations.models import Card
 from apps.core.api import validated
 from apps.core.money import format_money
+from apps.orders.models import Order
 from apps.planning.models import Plan
 from apps.planning.selectors import option_get, plan_get, plans_in_detail
 from apps.planning.services import plan_choose, plan_swap
@@ -41,7 +42,8 @@ class Plans(CardKind):
         return plan_context(plans_in_detail().get(id=card.values["plan"]))
 
     def is_overtaken(self, card: Card) -> bool:
-        return Plan.objects.filter(id=card.values["plan"], status=Plan.Status.SUPERSEDED).exists()
+        live = Plan.objects.filter(id=card.values["plan"], revision__order__status__in=Order.LIVE)
+        return not live.exclude(status=Plan.Status.SUPERSEDED).exists()
 
     def accept(self, card: Card, user: User) -> dict[str, Any]:
         if card.action_taken == SWAP:

@@ -9,11 +9,12 @@ const UNFINISHED = ["failed", "interrupted", "stopped"];
 const answers = new Map();
 const questions = new Map();
 const ratings = new Map();
+const suggestedByCards = new Map();
 
 export const answerTo = (run) => answers.get(run);
 
-export function apply({ seq, type, data, html }, log = byId("log")) {
-  handlers[type]?.(data, { seq, html, log, answer: answers.get(data.run) });
+export function apply({ seq, type, data, html, suggestions }, log = byId("log")) {
+  handlers[type]?.(data, { seq, html, suggestions, log, answer: answers.get(data.run) });
 }
 
 /** Whole turns from before those that are shown. What they offered to do next is past. */
@@ -62,7 +63,8 @@ const handlers = {
     showChecklist(answer, notebook);
   },
 
-  card(_data, { answer, html }) {
+  card({ run }, { answer, html, suggestions }) {
+    suggestedByCards.set(run, suggestions);
     if (html) answer.querySelector(".cards").append(cardFrom(html));
   },
 
@@ -89,7 +91,8 @@ const handlers = {
       Object.assign(footer.querySelector(".retry"), { hidden: false, value: questions.get(run) });
     }
     showRating(run);
-    if (suggestions.length) suggest(log, suggestions);
+    const offered = suggestions.length ? suggestions : suggestedByCards.get(run);
+    if (offered?.length) suggest(log, offered);
   },
 
   // Earlier turns are loaded later, so a rating may come before its answer, or before an older rating.
