@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import django
-from django.core.management import call_command
 from django.db import connection
 
 from gogo_site.embedded.lifecycle import embedded_servers
+from gogo_site.management.preparation import migrate
 from gogo_site.management.throwaway import throwaway_home
 
 # Neither compression nor a user's limits may cut a turn short.
@@ -30,7 +30,7 @@ def throwaway_installation(**settings: str) -> Iterator[None]:
 def _seed() -> None:
     from apps.demo.company import prepare_demo  # Models can be imported only once Django is set up.
 
-    call_command("migrate", verbosity=0)
+    migrate()
     prepare_demo(password=os.urandom(16).hex())
     connection.close()
     connection.close_pool()

@@ -14,7 +14,7 @@ from gogo_site.environment import ASSETS
 from gogo_site.home import Home
 
 # Each worker has its own servers. A file stays on one, since its tests may share an installation.
-IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"]
 
 
 def test(arguments: list[str]) -> int:

@@ -279,7 +279,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "POSTPROCESSING_HOOKS": [],
+    "POSTPROCESSING_HOOKS": ["gogo_site.api_schema.add_refusals"],
 }
 
 _log_format = environment.text("GOGO_LOG_FORMAT", "text" if sys.stderr.isatty() else "json").lower()

@@ -3,6 +3,7 @@
 Run it from a checkout with `.venv/bin/python scripts/update_translations.py`. It needs no gettext tools.
 """
 
+import ast
 import sys
 from collections.abc import Iterator
 from io import BytesIO
@@ -29,8 +30,15 @@ def source_messages() -> Iterator[tuple[str, MessageId]]:
             source = path.read_text(encoding="utf-8")
             if path.suffix == ".html":
                 source = "\n".join(line.strip() for line in templatize(source).splitlines())
+            else:
+                source += "".join(f"\n{ast.unparse(part)}" for part in _formatted_values(source))
             for _line, message, _comments, _context in extract("python", BytesIO(source.encode()), KEYWORDS):
                 yield str(path.relative_to(CHECKOUT)), message
+
+
+def _formatted_values(source: str) -> Iterator[ast.expr]:
+    """Babel does not look inside f-strings."""
+    return (node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FormattedValue))
 
 
 def read_catalogue() -> Catalog:

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.conversations.events import run_text
 from apps.conversations.models import ModelUse, Run
-from apps.core.admin_bases import RecordAdmin
+from apps.core.admin_bases import RecordAdmin, ReportAdmin
 from apps.core.menu import MenuEntry, Section
 from apps.core.text import shortened
 
@@ -56,7 +56,7 @@ class RunAdmin(RecordAdmin):
 
 
 @admin.register(ModelUse)
-class ModelUseAdmin(RecordAdmin):
+class ModelUseAdmin(ReportAdmin):
     menu = [MenuEntry(Section.SYSTEM, 70, _("Model use"), "monitoring")]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

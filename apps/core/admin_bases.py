@@ -1,9 +1,10 @@
-"""The two kinds of admin page: records that only services change, and configuration that staff edit."""
+"""The kinds of admin page: records that only services change, reports, and configuration that staff edit."""
 
 from typing import Any
 
 from django.db import models
 from django.http import HttpRequest
+from django.urls import URLPattern
 from simple_history.admin import SimpleHistoryAdmin
 from unfold.admin import ModelAdmin
 
@@ -23,6 +24,13 @@ class ReadOnly:
 
 class RecordAdmin(ReadOnly, ModelAdmin):
     pass
+
+
+class ReportAdmin(RecordAdmin):
+    """One page, its `changelist_view`. The rows behind it have no pages here."""
+
+    def get_urls(self) -> list[URLPattern]:
+        return [url for url in super().get_urls() if str(url.name).endswith("_changelist")]
 
 
 class AuditedAdmin(ModelAdmin):

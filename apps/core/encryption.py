@@ -1,7 +1,8 @@
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from cryptography.fernet import Fernet, MultiFernet
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import FieldError
@@ -37,20 +38,38 @@ class EncryptedField(models.TextField[str, str]):
         return super().get_lookup(lookup_name)
 
 
+def _encrypted_columns() -> Iterator[tuple[str, ...]]:
+    """Each one's table, primary key and column, quoted."""
+    for model in apps.get_models():
+        for field in model._meta.local_fields:
+            if isinstance(field, EncryptedField):
+                names = (model._meta.db_table, model._meta.pk.column, field.column)
+                yield tuple(connection.ops.quote_name(str(name)) for name in names)
+
+
+def keys_fit() -> bool:
+    """Whether they open a stored value of each column."""
+    with connection.cursor() as cursor:
+        for table, _key, column in _encrypted_columns():
+            cursor.execute(f"SELECT {column} FROM {table} WHERE {column} <> '' LIMIT 1")
+            try:
+                for (value,) in cursor.fetchall():
+                    _cipher().decrypt(value)
+            except InvalidToken:
+                return False
+    return True
+
+
 @transaction.atomic
 def encrypt_again(keys: list[str]) -> int:
     """Put every encrypted value under the first of these keys, and count them."""
     cipher, count = MultiFernet([Fernet(key) for key in keys]), 0
     with connection.cursor() as cursor:
-        for model in apps.get_models():
-            for field in model._meta.local_fields:
-                if isinstance(field, EncryptedField):
-                    names = (model._meta.db_table, model._meta.pk.column, field.column)
-                    table, key, column = (connection.ops.quote_name(str(name)) for name in names)
-                    cursor.execute(f"SELECT {key}, {column} FROM {table} WHERE {column} <> ''")
-                    rows = [(cipher.rotate(value).decode(), row) for row, value in cursor.fetchall()]
-                    cursor.executemany(f"UPDATE {table} SET {column} = %s WHERE {key} = %s", rows)
-                    count += len(rows)
+        for table, key, column in _encrypted_columns():
+            cursor.execute(f"SELECT {key}, {column} FROM {table} WHERE {column} <> ''")
+            rows = [(cipher.rotate(value).decode(), row) for row, value in cursor.fetchall()]
+            cursor.executemany(f"UPDATE {table} SET {column} = %s WHERE {key} = %s", rows)
+            count += len(rows)
     return count
 
 

@@ -24,7 +24,7 @@ class AuditEntry(models.Model):
         indexes = [models.Index(fields=["subject_type", "subject_id"], name="audit_by_subject")]
 
     def __str__(self) -> str:
-        return f"{self.action} {self.subject_id}"
+        return f"{self._meta.verbose_name} {self.pk}"
 
 
 class OutboxMessage(models.Model):

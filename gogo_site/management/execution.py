@@ -66,6 +66,7 @@ def execute(argv: list[str], *, migrate: bool) -> None:
         with running_servers(expects_tables=command not in MANAGE_MIGRATIONS):
             if migrate and command not in MANAGE_MIGRATIONS:
                 preparation.migrate()
+                preparation.check_keys()
             if command == "dbshell":
                 os.environ["PATH"] = f"{programs_folder()}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
             if command in ASK_QUESTIONS:

@@ -50,6 +50,17 @@ def check_redis() -> None:
         raise SetupError(f"Redis cannot be reached ({cause}): check REDIS_URL and the server.") from error
 
 
+def check_keys() -> None:
+    """A new home makes keys of its own. With those, half of the company's numbers would be unreadable to each."""
+    from apps.core.encryption import keys_fit  # It can be imported only once Django is set up.
+
+    if not keys_fit():
+        raise SetupError(
+            f"The keys in {settings.GOGO_HOME} do not open this database: copy secret-key and encryption-keys there "
+            "from the home that first served it, or from a backup."
+        )
+
+
 def has_unapplied_migrations() -> bool:
     executor = MigrationExecutor(connection)
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

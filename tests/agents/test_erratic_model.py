@@ -148,7 +148,7 @@ def no_limits(settings, monkeypatch):
     monkeypatch.setattr(client, "Breaker", lambda name, **_: Breaker(name, failures=1000))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in (1, 2))])
 def test_nothing_is_written_unconfirmed_or_leaked_and_no_history_breaks(seed, sign_in, model, caplog):
     users = let_loose(seed, sign_in, model)
 
@@ -176,6 +176,7 @@ def is_caught(sign_in, model, snapshot):
     return is_caught
 
 
+@pytest.mark.thorough
 def test_without_the_check_on_an_orders_owner_that_test_fails(is_caught, monkeypatch):
     for module in ("apps.agents.tools.trips", "apps.agents.tools.orders"):
         monkeypatch.setattr(f"{module}.orders_of", lambda user: Order.objects.all())
@@ -183,6 +184,7 @@ def test_without_the_check_on_an_orders_owner_that_test_fails(is_caught, monkeyp
     assert is_caught("a leak")
 
 
+@pytest.mark.thorough
 def test_without_the_check_on_a_cards_owner_that_test_fails(is_caught, monkeypatch):
     def as_its_owner(*, user, card_id, **asked):
         intake.card_act(user=Card.objects.get(id=card_id).conversation.user, card_id=card_id, **asked)

@@ -1,4 +1,4 @@
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from django.contrib import admin
 from django.urls import reverse
 
@@ -8,6 +8,14 @@ from tests.support.routes import path_of, routes, whole_trip
 # These answer with a file, JSON or a redirect.
 NOT_PAGES = ("api/", "admin/", "healthz", "language/")
 ENDS_OF_NOT_PAGES = ("/poll/", "/earlier/", "conversations/list/", "/file/", "/original/", "/voucher/", "/pictures/*/")
+SERIOUS_FAULTS = """async without => {
+    const isSerious = each => ["serious", "critical"].includes(each.impact);
+    const lesser = axe._audit.rules.filter(rule => rule.impact && !isSerious(rule));
+    const rules = Object.fromEntries(lesser.map(rule => [rule.id, {enabled: false}]));
+    const {violations} = await axe.run({exclude: without}, {rules, resultTypes: ["violations"], preload: false});
+    return violations.filter(isSerious).flatMap(
+        each => each.nodes.slice(0, 3).map(node => [each.id, node.html.slice(0, 200)]));
+}"""
 
 
 def admin_pages():
@@ -15,10 +23,9 @@ def admin_pages():
     return ["/admin/", *(reverse(f"admin:{of.app_label}_{of.model_name}_{entry.view}") for of, entry in entries)]
 
 
-def serious_faults(page, axe):
-    found = axe.run(page, options={"resultTypes": ["violations"]}).response["violations"]
-    serious = [each for each in found if each["impact"] in {"serious", "critical"}]
-    return [(each["id"], node["html"][:200]) for each in serious for node in each["nodes"][:3]]
+def serious_faults(page, *, without):
+    page.evaluate(f"{AXE_SCRIPT}; null")
+    return map(tuple, page.evaluate(SERIOUS_FAULTS, without))
 
 
 def test_no_page_has_a_serious_fault_of_accessibility(open_chat, monkeypatch, request):
@@ -35,15 +42,16 @@ def test_no_page_has_a_serious_fault_of_accessibility(open_chat, monkeypatch, re
         "employee": [path_of(route, records, people) for route in pages],
         "admin": [*admin_pages(), latest().inbox_url],
     }
-    axe, faults = Axe(), {}
+    faults = {}
 
     for username, paths in visits.items():
         page = open_chat(username).page
-        for path in paths:
-            if page.request.get(path).status == 405:
+        for seen, path in enumerate(paths):
+            if username != "admin" and page.request.get(path).status == 405:
                 continue
             assert page.goto(path).ok, path
-            for fault in serious_faults(page, axe):
+            # The admin's menu is most of each of its pages, and the same on all.
+            for fault in serious_faults(page, without=["#nav-sidebar"] if seen > 2 else []):
                 faults.setdefault(fault, path)
 
     assert not faults, "\n".join(f"{path}: {fault}" for fault, path in faults.items())
