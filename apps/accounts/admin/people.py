@@ -34,7 +34,7 @@ from apps.core.text import storable
 
 admin.site.unregister(Group)
 
-IN_THE_COMPANY = (
+IN_THE_COMPANY: Any = (
     _("In the company"),
     {"fields": ["employee_number", "entity", "department", "grade", "manager", "home_city", "cost_centre"]},
 )
