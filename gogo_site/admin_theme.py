@@ -6,28 +6,41 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
 
-from apps.core.menu import Section
+from apps.core.menu import MenuEntry, Section
 
 
-def navigation(request: HttpRequest) -> list[dict[str, Any]]:
-    entries = [
-        (entry, page.opts)
+def _menu(request: HttpRequest) -> dict[str, MenuEntry]:
+    """This person's entries in order, by their links."""
+    entries = {
+        reverse(f"admin:{page.opts.app_label}_{page.opts.model_name}_{entry.view}"): entry
         for page in admin.site._registry.values()
         if page.has_view_permission(request)
         for entry in getattr(page, "menu", ())
-    ]
+    }
+    return dict(sorted(entries.items(), key=lambda pair: pair[1].position))
+
+
+def navigation(request: HttpRequest) -> list[dict[str, Any]]:
+    menu = _menu(request)
+    current = max((link for link in menu if request.path.startswith(link)), key=len, default=None)
     sections: dict[Section, list[dict[str, Any]]] = {section: [] for section in Section}
-    for entry, model in sorted(entries, key=lambda pair: pair[0].position):
-        link = reverse(f"admin:{model.app_label}_{model.model_name}_{entry.view}")
-        sections[entry.section].append({"title": entry.title, "icon": entry.icon, "link": link})
+    for link, entry in menu.items():
+        item = {"title": entry.title, "icon": entry.icon, "link": link, "active": link == current}
+        sections[entry.section].append(item)
     return [{"title": section.label, "items": items} for section, items in sections.items() if items]
+
+
+def menu_title(request: HttpRequest) -> dict[str, Any]:
+    """A context processor, for the heading of a page that is in the menu. Other templates never work it out."""
+    return {"menu_title": SimpleLazyObject(lambda: str(getattr(_menu(request).get(request.path), "title", "")))}
 
 
 UNFOLD = {
     "SITE_TITLE": "GoGo",
     "SITE_HEADER": "GoGo",
-    "SITE_SYMBOL": "flight_takeoff",
+    "SITE_ICON": lambda request: static("gogo/icon.svg"),
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": lambda request: static("gogo/icon.svg")}],
     "DASHBOARD_CALLBACK": "gogo_site.dashboard.dashboard",
     "SHOW_LANGUAGES": True,

@@ -6,6 +6,7 @@ from typing import Any
 from apps.accounts.models import Grade
 from apps.places.models import City
 from apps.places.vocabulary import Cabin, TrainClass
+from apps.planning.models import ScoringRule
 from apps.policy.models import Consequence, Standard, Tier, TierCity
 from apps.policy.seasons import Season
 
@@ -35,6 +36,7 @@ TRAVEL = {
 
 
 def seed() -> None:
+    ScoringRule.objects.get_or_create(entity=None)
     tiers = [Tier.objects.get_or_create(name=name)[0] for name in TIERS]
     for tier in tiers:
         cities = City.objects.filter(name__in=TIERS[tier.name].split())

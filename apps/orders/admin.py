@@ -18,7 +18,7 @@ from apps.orders.sheet import revision_sheet
 class OrderAdmin(RecordAdmin):
     menu = [MenuEntry(Section.TRAVEL, 30, _("Orders"), "luggage")]
     list_display = ["trip", "traveller", "start_date", "end_date", "estimate", "status"]
-    fields = readonly_fields = [*list_display, "requester", "is_retroactive", "details", "created_at"]
+    fields = readonly_fields = ["status", "details", "requester", "created_at"]
     list_filter = ["status", "is_retroactive"]
     show_full_result_count = False
     search_fields = ["id"]  # Only so that the box is shown.

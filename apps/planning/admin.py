@@ -8,7 +8,7 @@ from apps.planning.models import ScoringRule
 
 @admin.register(ScoringRule)
 class ScoringRuleAdmin(ConfigurationAdmin):
-    menu = [MenuEntry(Section.POLICY, 60, _("Plan scoring"), "tune")]
+    menu = [MenuEntry(Section.POLICY, 70, _("Plan scoring"), "tune")]
     list_display = ["__str__", "price", "time", "preference"]
     fieldsets = [
         (None, {"fields": ["entity"]}),

@@ -111,7 +111,7 @@ def test_preferences_and_the_weights_that_staff_set_sway_the_best_plan(people):
     assert "商务" in stay.name
     assert out.departs_at.hour >= 9
 
-    ScoringRule.objects.create(price=100, time=0, preference=0, red_eye=0)
+    ScoringRule.objects.update(price=100, time=0, preference=0, red_eye=0)
     assert "cheapest" in plan(people["employee"])[0].picks
     ScoringRule.objects.create(entity=people["employee"].entity, price=0, time=100, preference=0, red_eye=0)
     assert "fastest" in plan(people["employee"])[0].picks

@@ -1,4 +1,7 @@
-from apps.accounts.models import User
+import lxml.html
+import pytest
+
+from apps.accounts.models import Grade, User
 from apps.approvals.models import Flow
 from apps.suppliers.models import SupplierChoice
 
@@ -20,6 +23,24 @@ def test_each_role_sees_only_its_own_work(client, people, employee):
     assert number in first_page(client, people["manager"]).text
     User.objects.filter(username="policy").update(is_active=False)
     assert tiles("admin") == {"待标注的句子": 1}
+
+
+@pytest.mark.parametrize(
+    ("path", "heading", "marked"),
+    [
+        ("", ["我的工作"], []),
+        ("policy/standard/", ["差旅标准"], ["差旅标准"]),
+        ("policy/standard/look-up/", ["查询差旅标准"], ["查询差旅标准"]),
+        ("accounts/grade/{grade}/change/", ["职级", "P5"], ["职级"]),
+    ],
+)
+def test_a_page_is_headed_and_marked_by_its_one_name_in_the_menu(client, people, path, heading, marked):
+    client.force_login(people["policy"])
+
+    page = lxml.html.fromstring(client.get(f"/admin/{path.format(grade=Grade.objects.get(code='P5').pk)}").text)
+
+    assert page.xpath("//h1/a/text()") == heading
+    assert [text.strip() for text in page.xpath("//nav//a[contains(@class, ' active')]/span[2]/text()")] == marked
 
 
 def test_only_an_administrator_sees_what_is_still_to_set_up(client, people, request):
