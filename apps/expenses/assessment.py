@@ -23,8 +23,8 @@ from apps.expenses.finance.advances import advances_against
 from apps.expenses.findings import Finding, found
 from apps.expenses.journeys import Trip
 from apps.expenses.kinds import deductible_tax
-from apps.expenses.models import Claim, ClaimLine, Kind
-from apps.expenses.selectors import draft_of, finance_rate, rules_for
+from apps.expenses.models import Claim, ClaimLine, ClaimRules, Kind
+from apps.expenses.selectors import draft_of, finance_rate
 from apps.expenses.statements import Statement
 from apps.invoices.models import Invoice
 from apps.orders.models import Order
@@ -44,7 +44,7 @@ def assess(payee: User, draft: Draft, claim: Claim | None = None) -> Statement:
 
 class _Assessment:
     def __init__(self, payee: User, draft: Draft, claim: Claim | None) -> None:
-        self.payee, self.draft, self.rules = payee, draft, rules_for(payee)
+        self.payee, self.draft, self.rules = payee, draft, ClaimRules.in_force(payee.entity_id)
         self.filed_on = timezone.localdate(claim.submitted_at if claim else None)
         wanted = {line.invoice for line in draft.lines if line.invoice}
         self.invoices = payee.invoices.select_related("original").in_bulk(wanted)

@@ -19,8 +19,7 @@ from apps.expenses.identity import held_relatives, is_same
 from apps.expenses.journeys import Cost, Trip
 from apps.expenses.kinds import kind_of
 from apps.expenses.matching import Clues, best_match, names_a_place
-from apps.expenses.models import Kind
-from apps.expenses.selectors import rules_for
+from apps.expenses.models import ClaimRules, Kind
 from apps.expenses.statements import Statement
 from apps.invoices.fields import Source, Type
 from apps.invoices.models import Invoice
@@ -63,7 +62,7 @@ def begun_trips(payee: User, *, also: Collection[int] = ()) -> list[Trip]:
 
 def trips_to_claim(payee: User, trips: Sequence[Trip] | None = None) -> list[Trip]:
     """Those that have an allowance, a fare or a fee left."""
-    book, rules = BookingBook(payee, []), rules_for(payee)
+    book, rules = BookingBook(payee, []), ClaimRules.in_force(payee.entity_id)
     return [
         trip
         for trip in (begun_trips(payee) if trips is None else trips)

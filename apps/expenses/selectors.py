@@ -2,14 +2,14 @@ import re
 from datetime import date, timedelta
 from decimal import Decimal
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.accounts.models import BankAccount, User
 from apps.approvals.selectors import approvals_assigned_to
 from apps.core.errors import NotFound
 from apps.expenses.drafts import DayMark, Draft, Expense
 from apps.expenses.finance.staff import is_finance
-from apps.expenses.models import Claim, ClaimLine, ClaimRules, ExchangeRate
+from apps.expenses.models import Claim, ClaimLine, ExchangeRate
 
 APPROVAL_KIND = "claim"
 RATE_LASTS = timedelta(days=31)
@@ -46,11 +46,6 @@ def _claims_decided_by(user: User) -> QuerySet[Claim]:
 
 def lacks_account(payee: User) -> bool:
     return not BankAccount.objects.filter(user=payee).exists()
-
-
-def rules_for(payee: User) -> ClaimRules:
-    applying = ClaimRules.objects.filter(Q(entity=None) | Q(entity=payee.entity))
-    return applying.order_by(F("entity").asc(nulls_last=True)).first() or ClaimRules()
 
 
 def finance_rate(currency: str, day: date) -> Decimal | None:

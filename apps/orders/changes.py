@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from django.db import transaction
-from django.db.models import F, Q
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
@@ -122,7 +121,8 @@ def is_tolerated(order: Order, trip: TripRequest) -> bool:
         return False
     approved = TripRequest.of(order.revisions.filter(status=OrderRevision.Status.APPROVED).latest("number"))
     shift = max(abs((new - old).days) for new, old in zip(trip.days, approved.days, strict=True))
-    if shift > _tolerance_days(order.revision) or past_field(vars(trip), filed=in_force):
+    tolerance = OrderRule.in_force(order.revision.lead.entity_id).tolerance_days
+    if shift > tolerance or past_field(vars(trip), filed=in_force):
         return False
     # An approver is always shown a conflict, so a shift that makes a new one goes to them.
     before, after = (
@@ -136,12 +136,6 @@ def moves_people(order: Order, trip: TripRequest) -> bool:
     """A conflict that was accepted once is not asked about again for a new purpose or project."""
     filed = filed_trip(order)
     return not filed or (trip.journey, trip.people) != (filed.journey, filed.people)
-
-
-def _tolerance_days(revision: OrderRevision) -> int:
-    rules = OrderRule.objects.filter(Q(entity=None) | Q(entity=revision.lead.entity))
-    rule = rules.order_by(F("entity_id").asc(nulls_last=True)).first()
-    return rule.tolerance_days if rule else 0
 
 
 def _awaits_items(order: Order) -> bool:

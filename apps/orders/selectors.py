@@ -119,11 +119,6 @@ def item_approved(order: Order, *, traveller: User, item_key: str, amount: Decim
     return order.revision.named_items.filter(traveller=traveller, key=item_key, amount__gte=amount).first()
 
 
-def item_awaited(order: Order, *, traveller: User, item_key: str) -> NamedItem | None:
-    pending = order.pending_revision
-    return pending.named_items.filter(traveller=traveller, key=item_key).first() if pending else None
-
-
 # These are joined by UNION. With OR, PostgreSQL would read every order in the company.
 def _filed_by(user: User) -> QuerySet[Order, Any]:
     return Order.objects.filter(requester=user).order_by().values("id")

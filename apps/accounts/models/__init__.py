@@ -1,4 +1,5 @@
 from apps.accounts.models.company import CostCentre, Department, Grade, LegalEntity
+from apps.accounts.models.entity_rules import EntityRule
 from apps.accounts.models.people import ApiToken, BankAccount, Delegation, ExternalIdentity, IdentityDocument, User
 from apps.accounts.models.preferences import TravelPreferences
 
@@ -8,6 +9,7 @@ __all__ = [
     "CostCentre",
     "Delegation",
     "Department",
+    "EntityRule",
     "ExternalIdentity",
     "Grade",
     "IdentityDocument",

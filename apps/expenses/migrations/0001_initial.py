@@ -370,7 +370,7 @@ class Migration(migrations.Migration):
                     "entity",
                     models.OneToOneField(
                         blank=True,
-                        help_text="Leave it empty for every entity that has no row of its own.",
+                        help_text="Leave empty for every entity that has no rule of its own.",
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         to="accounts.legalentity",
@@ -488,7 +488,7 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         blank=True,
                         db_constraint=False,
-                        help_text="Leave it empty for every entity that has no row of its own.",
+                        help_text="Leave empty for every entity that has no rule of its own.",
                         null=True,
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
@@ -817,9 +817,9 @@ class Migration(migrations.Migration):
             model_name="claimrules",
             constraint=models.UniqueConstraint(
                 fields=("entity",),
-                name="one_set_of_claim_rules",
+                name="one_claimrules_per_entity",
                 nulls_distinct=False,
-                violation_error_message="There are rules for this entity already.",
+                violation_error_message="There is such a rule already. Change that one.",
             ),
         ),
         migrations.AddConstraint(

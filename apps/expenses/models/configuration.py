@@ -10,24 +10,14 @@ from django.db.models.lookups import LessThanOrEqual
 from django.utils.translation import gettext_lazy as _
 from simple_history.models import HistoricalRecords
 
-from apps.accounts.models import Department, LegalEntity
+from apps.accounts.models import Department, EntityRule, LegalEntity
 from apps.expenses.models.claims import Kind
 
 validate_currency = RegexValidator(r"\A[A-Z]{3}\Z", _("Enter a three-letter currency code such as USD."))
 SMALLEST_RATE = Decimal("0.000001")
 
 
-class ClaimRules(models.Model):
-    """With no row at all, the defaults hold."""
-
-    entity = models.OneToOneField(
-        LegalEntity,
-        models.CASCADE,
-        null=True,
-        blank=True,
-        verbose_name=_("legal entity"),
-        help_text=_("Leave it empty for every entity that has no row of its own."),
-    )
+class ClaimRules(EntityRule):
     filing_days = models.PositiveSmallIntegerField(
         _("days to file a claim"),
         default=90,
@@ -54,21 +44,13 @@ class ClaimRules(models.Model):
     class Meta:
         verbose_name = verbose_name_plural = _("claim rules")
         constraints = [
-            models.UniqueConstraint(
-                fields=["entity"],
-                nulls_distinct=False,
-                name="one_set_of_claim_rules",
-                violation_error_message=_("There are rules for this entity already."),
-            ),
+            *EntityRule.Meta.constraints,
             models.CheckConstraint(
                 condition=LessThanOrEqual(F("breakfast_percent") + F("lunch_percent") + F("dinner_percent"), 100),
                 name="meals_within_the_allowance",
                 violation_error_message=_("The three meals cannot come to more than the whole allowance."),
             ),
         ]
-
-    def __str__(self) -> str:
-        return str(self.entity or _("Every entity"))
 
 
 class ExchangeRate(models.Model):

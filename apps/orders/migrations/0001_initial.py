@@ -26,6 +26,7 @@ class Migration(migrations.Migration):
                 (
                     "tolerance_days",
                     models.PositiveSmallIntegerField(
+                        default=0,
                         help_text="An approved trip needs no new approval if only its dates move, each by at most this many days.",
                         validators=[django.core.validators.MaxValueValidator(30)],
                         verbose_name="tolerance in days",
@@ -255,6 +256,7 @@ class Migration(migrations.Migration):
                 (
                     "tolerance_days",
                     models.PositiveSmallIntegerField(
+                        default=0,
                         help_text="An approved trip needs no new approval if only its dates move, each by at most this many days.",
                         validators=[django.core.validators.MaxValueValidator(30)],
                         verbose_name="tolerance in days",
@@ -369,7 +371,7 @@ class Migration(migrations.Migration):
             model_name="orderrule",
             constraint=models.UniqueConstraint(
                 fields=("entity",),
-                name="one_order_rule_per_entity",
+                name="one_orderrule_per_entity",
                 nulls_distinct=False,
                 violation_error_message="There is such a rule already. Change that one.",
             ),

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from simple_history.models import HistoricalRecords
 
-from apps.accounts.models import LegalEntity, User
+from apps.accounts.models import EntityRule, User
 
 if TYPE_CHECKING:
     from apps.orders.models.revisions import OrderRevision
@@ -73,33 +73,15 @@ class Order(models.Model):
         return self.revision if self.status == self.Status.SUBMITTED else self.pending_revision
 
 
-class OrderRule(models.Model):
-    entity = models.OneToOneField(
-        LegalEntity,
-        models.CASCADE,
-        null=True,
-        blank=True,
-        verbose_name=_("legal entity"),
-        help_text=_("Leave empty for every entity that has no rule of its own."),
-    )
+class OrderRule(EntityRule):
     tolerance_days = models.PositiveSmallIntegerField(
         _("tolerance in days"),
+        default=0,
         validators=[MaxValueValidator(30)],
         help_text=_("An approved trip needs no new approval if only its dates move, each by at most this many days."),
     )
     history = HistoricalRecords()
 
-    class Meta:
+    class Meta(EntityRule.Meta):
         verbose_name = _("rule for date changes")
         verbose_name_plural = _("rules for date changes")
-        constraints = [
-            models.UniqueConstraint(
-                fields=["entity"],
-                nulls_distinct=False,
-                name="one_order_rule_per_entity",
-                violation_error_message=_("There is such a rule already. Change that one."),
-            )
-        ]
-
-    def __str__(self) -> str:
-        return str(self.entity or _("The whole company"))

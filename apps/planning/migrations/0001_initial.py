@@ -408,7 +408,7 @@ class Migration(migrations.Migration):
             model_name="scoringrule",
             constraint=models.UniqueConstraint(
                 fields=("entity",),
-                name="one_scoring_rule_per_entity",
+                name="one_scoringrule_per_entity",
                 nulls_distinct=False,
                 violation_error_message="There is such a rule already. Change that one.",
             ),

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 from simple_history.models import HistoricalRecords
 
-from apps.accounts.models import LegalEntity
+from apps.accounts.models import EntityRule
 from apps.planning.engine.problem import Weights
 
 
@@ -15,17 +15,9 @@ def _figure(label: StrOrPromise, default: int, most: int = 100) -> "models.Posit
     return models.PositiveSmallIntegerField(label, default=default, validators=[MaxValueValidator(most)])
 
 
-class ScoringRule(models.Model):
+class ScoringRule(EntityRule):
     """What counts in a plan's score."""
 
-    entity = models.OneToOneField(
-        LegalEntity,
-        models.CASCADE,
-        null=True,
-        blank=True,
-        verbose_name=_("legal entity"),
-        help_text=_("Leave empty for every entity that has no rule of its own."),
-    )
     price = _figure(_("weight of price"), Weights.price)
     time = _figure(_("weight of door-to-door time"), Weights.time)
     preference = _figure(_("weight of preference"), Weights.preference)
@@ -40,12 +32,7 @@ class ScoringRule(models.Model):
         verbose_name = _("plan scoring")
         verbose_name_plural = _("plan scoring")
         constraints = [
-            models.UniqueConstraint(
-                fields=["entity"],
-                nulls_distinct=False,
-                name="one_scoring_rule_per_entity",
-                violation_error_message=_("There is such a rule already. Change that one."),
-            ),
+            *EntityRule.Meta.constraints,
             models.CheckConstraint(
                 condition=~Q(price=0, time=0, preference=0),
                 name="something_has_weight",
@@ -53,10 +40,7 @@ class ScoringRule(models.Model):
             ),
         ]
 
-    def __str__(self) -> str:
-        return str(self.entity or _("The whole company"))
-
     @classmethod
     def weights_for(cls, entity_id: int | None) -> Weights:
-        rules = cls.objects.filter(Q(entity=None) | Q(entity=entity_id)).order_by("entity_id")
-        return Weights(**rules.values(*(field.name for field in fields(Weights))).first() or {})
+        rule = cls.in_force(entity_id)
+        return Weights(**{field.name: getattr(rule, field.name) for field in fields(Weights)})

@@ -4,9 +4,8 @@ from django.utils import timezone
 from apps.accounts.models import User
 from apps.expenses.checks.policy import deadline_of
 from apps.expenses.journeys import Trip
-from apps.expenses.models import Claim
+from apps.expenses.models import Claim, ClaimRules
 from apps.expenses.progress import claim_history, claim_row
-from apps.expenses.selectors import rules_for
 from apps.orders.models import Order
 from apps.trips.timeline import Entry, Section
 
@@ -16,7 +15,7 @@ def section(order: Order, user: User) -> Section | None:
     has_begun = trip.was_travelled and order.revision.start_date <= timezone.localdate()
     if not (rows or has_begun or any(cost.fee for cost in trip.costs)):
         return None
-    deadline = deadline_of(order.revision.end_date, rules_for(user))
+    deadline = deadline_of(order.revision.end_date, ClaimRules.in_force(user.entity_id))
     return Section("claims/trip_section.html", {"rows": rows, "deadline": deadline})
 
 
