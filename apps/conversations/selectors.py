@@ -54,3 +54,9 @@ def tokens_used_today(user: User) -> int:
     midnight = datetime.combine(timezone.localdate(), time.min, timezone.get_current_timezone())
     runs = Run.objects.filter(conversation__user=user, started_at__gte=midnight)
     return int(runs.aggregate(used=Sum(F("input_tokens") + F("output_tokens")))["used"] or 0)
+
+
+def last_suggestions(conversation: Conversation) -> list[str]:
+    """What the latest finished answer offered to say next."""
+    finished = conversation.events.filter(type="run.finished").order_by("seq").last()
+    return list(finished.data["suggestions"]) if finished else []

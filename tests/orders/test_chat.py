@@ -252,3 +252,19 @@ def test_of_several_trips_the_one_described_is_taken_and_otherwise_none_is_guess
     first, _second = chat.say("把北京的出差推迟两天").finished["suggestions"]
     change = chat.say(first).card("order_change")["values"]
     assert (change["order"], change["start_date"]) == (soon["id"], next_week(4))
+
+
+def test_the_question_which_trip_takes_a_typed_answer(employee):
+    employee.order(**WEDNESDAY_TO_FRIDAY)
+    later = employee.order(destination="重庆", start_date=day(40), end_date=day(43))
+
+    def cards_after(request, typed):
+        chat = employee.chat()
+        chat.say(request)
+        return [(card["kind"], card["values"].get("order")) for card in chat.say(typed).cards]
+
+    for typed in ("重庆那趟", "the Chongqing one", "第二个", day(41), later["number"]):
+        assert cards_after("取消出差", typed) == [("order_cancel", later["id"])], typed
+    assert cards_after("把出差推迟两天", "重庆的") == [("order_change", later["id"])]
+    for request, typed in [("取消出差", "不是重庆那趟"), ("取消出差", "西安那趟"), ("你好", "重庆那趟")]:
+        assert cards_after(request, typed) == [("intent_choice", None)], typed

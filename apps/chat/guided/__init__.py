@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from apps.agents.cards.intent_choice import INTENT_CHOICE
 from apps.agents.context import Answer, TravelContext
-from apps.chat.guided import approvals, bookings, claims, info, master, orders, plans
+from apps.chat.guided import approvals, bookings, claims, info, master, orders, plans, trips
 from apps.chat.guided.base import Handler, starters
 from apps.core.errors import Refusal
 from apps.intents.catalogue import ASKING, ROUTINE_QUERIES, Intent
@@ -29,6 +29,8 @@ OFFERED = 3
 
 def answer(context: TravelContext, text: str, routing: Routing) -> Answer:
     intent = routing.intents[0] if routing.tasks else None
+    if intent is None and (request := trips.request_picked(context, text, routing.slots)) and request != text:
+        return answer_part(context, request)
     try:
         if intent is None and approvals.asks_for_a_decision(text):
             return approvals.decide(context, text)

@@ -1,5 +1,6 @@
 """Which trip a message names."""
 
+import re
 from collections.abc import Iterable
 
 from django.utils.translation import gettext as _
@@ -7,9 +8,12 @@ from django.utils.translation import gettext as _
 from apps.agents.context import TravelContext
 from apps.agents.tools.trips import NoTrip, trips_open_to
 from apps.chat.guided.order_wording import ORDER_NUMBER
-from apps.intents.parsing import Slots
+from apps.conversations.selectors import last_suggestions
+from apps.intents.parsing import Slots, parse_ordinal
 from apps.orders.models import Order
-from apps.orders.selectors import upcoming_orders
+from apps.orders.selectors import order_id_in, orders_of, upcoming_orders
+
+_RULES_OUT = re.compile(r"不|别|除了|\bnot\b|n['’]t\b|\bexcept\b", re.IGNORECASE)
 
 
 class WhichTrip(Exception):
@@ -42,6 +46,23 @@ def order_named_to(action: str, context: TravelContext, text: str, slots: Slots)
     if described or (possible and not slots.destination):
         raise WhichTrip(described or possible)
     return order_named(context, text, slots)
+
+
+def request_picked(context: TravelContext, text: str, slots: Slots) -> str | None:
+    """Straight after "Which trip do you mean?", the suggested request for the trip that 重庆那趟 describes."""
+    requests = {
+        order_id_in(number[0]): request
+        for request in last_suggestions(context.conversation)
+        if (number := ORDER_NUMBER.search(request))
+    }
+    if len(requests) < 2 or _RULES_OUT.search(text):
+        return None
+    if number := ORDER_NUMBER.search(text):
+        return requests.get(order_id_in(number[0]))
+    if position := parse_ordinal(text):
+        return dict(enumerate(requests.values(), 1)).get(position)
+    described = trips_described(orders_of(context.user).filter(id__in=requests), text, slots)
+    return requests[described[0].pk] if len(described) == 1 else None
 
 
 def trips_described(orders: Iterable[Order], text: str, slots: Slots) -> list[Order]:
