@@ -10,6 +10,7 @@ from django.http.response import HttpResponseBase
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
+from apps.core.error_views import is_for_api
 from apps.core.outages import OUTAGES, outage_text
 
 logger = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ class Outages(MiddlewareMixin):
             return None
         logger.warning("A request was refused, because a server is not answering: %s", error)
         headers = {"Retry-After": "5"}
-        if request.path.startswith("/api/"):
+        if is_for_api(request):
             return JsonResponse({"detail": outage_text()}, status=503, headers=headers)
         # With no request, which would have the page ask the database who is signed in.
         return HttpResponse(render_to_string("500.html"), status=503, headers=headers)

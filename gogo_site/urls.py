@@ -1,10 +1,9 @@
 from importlib import import_module
 
 from django.contrib import admin
-from django.urls import include, path, re_path
+from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from apps.core.api import no_such_route
 from gogo_site.health import healthz
 
 # Each has a `urls` module, with its `pages` and its `api` routes.
@@ -18,7 +17,6 @@ api = [
     path("schema/", SpectacularAPIView.as_view(), name="schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
     *(route for module in _modules for route in module.api),
-    re_path(r"^.*/$", no_such_route),
 ]
 
 urlpatterns = [
@@ -27,3 +25,5 @@ urlpatterns = [
     path("api/v1/", include(api)),
     path("healthz", healthz),
 ]
+
+handler400, handler404 = "apps.core.error_views.bad_request", "apps.core.error_views.not_found"

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.http import Http404, HttpRequest, JsonResponse
+from django.http import Http404
 from django.utils.translation import gettext as _
-from django.views.decorators.csrf import csrf_exempt
 from rest_framework import serializers, viewsets
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -48,11 +47,6 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         status, body = describe_refusal(error)
         return Response(body, status=status)
     return exception_handler(error, context)
-
-
-@csrf_exempt
-def no_such_route(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"detail": _("Not found.")}, status=404)
 
 
 def first_message(errors: Any) -> str:

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 
@@ -9,9 +10,7 @@ def refuse_nul_in_urls(get_response: Callable[[HttpRequest], HttpResponse]) -> C
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-            return HttpResponseBadRequest(
-                _("The address contains a NUL character."), content_type="text/plain; charset=utf-8"
-            )
+            raise BadRequest(_("The address contains a NUL character."))
         return get_response(request)
 
     return middleware

@@ -38,6 +38,13 @@ class RefusingProtocol(WebSocketProtocol):
             super().handle_reply(message)
 
 
+class UnparsedRequest(WebRequest):
+    """Twisted would parse each upload too, on the loop that serves every socket, and refuse a bad one wordlessly."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options, parsePOSTFormSubmission=False)
+
+
 async def _turn_away(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "http":
         await send({"type": "http.response.start", "status": 503, "headers": [(b"retry-after", b"5")]})
@@ -50,6 +57,14 @@ class WebServer(Server):
     def listen_success(self, port: object) -> None:
         super().listen_success(port)
         self.ws_factory.protocol = RefusingProtocol
+        build_daphnes = self.http_factory.buildProtocol
+
+        def build_protocol(address: object) -> object:
+            protocol = build_daphnes(address)
+            protocol.requestFactory = UnparsedRequest
+            return protocol
+
+        self.http_factory.buildProtocol = build_protocol
 
     async def finish_requests(self) -> None:
         """A request's thread calls back into the loop. If that had stopped, the thread would keep the process alive."""
