@@ -32,9 +32,9 @@ def navigation(request: HttpRequest) -> list[dict[str, Any]]:
     return [{"title": section.label, "items": items} for section, items in sections.items() if items]
 
 
-def menu_title(request: HttpRequest) -> dict[str, Any]:
+def menu_entry(request: HttpRequest) -> dict[str, Any]:
     """A context processor, for the heading of a page that is in the menu. Other templates never work it out."""
-    return {"menu_title": SimpleLazyObject(lambda: str(getattr(_menu(request).get(request.path), "title", "")))}
+    return {"menu_entry": SimpleLazyObject(lambda: _menu(request).get(request.path))}
 
 
 UNFOLD = {

@@ -225,7 +225,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "apps.notifications.views.unread_notices",
-                "gogo_site.admin_theme.menu_title",
+                "gogo_site.admin_theme.menu_entry",
             ],
             "builtins": ["django.templatetags.i18n", "django.templatetags.static", "apps.core.template_filters"],
         },

@@ -51,7 +51,15 @@ class ToolInline(StackedInline):
 
 @admin.register(Server)
 class ServerAdmin(AuditedAdmin):
-    menu = [MenuEntry(Section.SYSTEM, 40, _("MCP servers"), "cable")]
+    menu = [
+        MenuEntry(
+            Section.SYSTEM,
+            40,
+            _("MCP servers"),
+            "cable",
+            about=_("Add a server, then choose which agents may use each of its tools."),
+        )
+    ]
     form = ServerForm
     list_display = ["name", "where", "state", "is_active", "listed_at"]
 

@@ -27,6 +27,8 @@ class MenuEntry:
     icon: str
     # The last part of the page's URL name.
     view: str = "changelist"
+    # Said above a page whose name and rows do not explain it, such as one that starts empty.
+    about: StrOrPromise = ""
 
 
 @dataclass(frozen=True)

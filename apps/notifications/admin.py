@@ -30,7 +30,15 @@ class StateFilter(admin.SimpleListFilter):
 class DeliveryAdmin(RecordAdmin):
     """Shows neither the body nor the link, which are the recipient's own."""
 
-    menu = [MenuEntry(Section.SYSTEM, 60, _("Outgoing notices"), "outgoing_mail")]
+    menu = [
+        MenuEntry(
+            Section.SYSTEM,
+            60,
+            _("Outgoing notices"),
+            "outgoing_mail",
+            about=_("What was sent by email or DingTalk in the last 90 days, and what failed."),
+        )
+    ]
     list_display = ["created_at", "user", "sent_by", "title", "status", "attempts", "error"]
     fields = [*list_display, "attempted_at"]
     list_select_related = ["user"]

@@ -17,12 +17,14 @@ from apps.suppliers.registry import SUPPLIERS
 @admin.register(SupplierChoice)
 class SupplierChoiceAdmin(ConfigurationAdmin):
     menu = [MenuEntry(Section.SYSTEM, 10, _("Suppliers"), "storefront")]
-    list_display = ["kind", "supplier", "abilities", "paid_by", "desk_buys"]
+    list_display = ["kind", "supplier", "abilities", "paid_by"]
 
     @admin.display(description=_("what it can do"))
     def abilities(self, choice: SupplierChoice) -> str:
         supplier = SUPPLIERS.get(choice.supplier)
         able = [str(each.label) for each in Ability if supplier and supplier.can(each, choice.kind)]
+        if able and choice.desk_buys:
+            return str(_("Searches only: the travel desk buys"))
         return " · ".join(able) or str(_("Everything is done by staff"))
 
 
@@ -49,7 +51,15 @@ class CompanyKeyForm(forms.ModelForm[SupplierKey]):
 class CompanyKeyAdmin(AuditedAdmin):
     """People's own keys are theirs alone, and are not listed."""
 
-    menu = [MenuEntry(Section.SYSTEM, 11, _("Supplier keys"), "key")]
+    menu = [
+        MenuEntry(
+            Section.SYSTEM,
+            11,
+            _("Supplier keys"),
+            "key",
+            about=_("The company's keys, for suppliers that need one. A person's own key takes precedence."),
+        )
+    ]
     form = CompanyKeyForm
     list_display = ["supplier", "updated_at"]
 
@@ -59,7 +69,15 @@ class CompanyKeyAdmin(AuditedAdmin):
 
 @admin.register(DemoSwitch)
 class DemoSwitchAdmin(AuditedAdmin):
-    menu = [MenuEntry(Section.SYSTEM, 12, _("Demo switches"), "toggle_on")]
+    menu = [
+        MenuEntry(
+            Section.SYSTEM,
+            12,
+            _("Demo switches"),
+            "toggle_on",
+            about=_("Make the demo supplier misbehave, to see how GoGo copes."),
+        )
+    ]
     list_display = ["effect", "kind", "times"]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -40,7 +40,24 @@ def test_a_page_is_headed_and_marked_by_its_one_name_in_the_menu(client, people,
     page = lxml.html.fromstring(client.get(f"/admin/{path.format(grade=Grade.objects.get(code='P5').pk)}").text)
 
     assert page.xpath("//h1/a/text()") == heading
+    assert page.findtext(".//title").split()[0] == heading[-1]
     assert [text.strip() for text in page.xpath("//nav//a[contains(@class, ' active')]/span[2]/text()")] == marked
+
+
+def test_a_page_that_starts_empty_says_what_it_is_for(client, people):
+    client.force_login(people["admin"])
+
+    assert "删除即可吊销" in client.get("/admin/accounts/apitoken/").text
+
+
+def test_a_supplier_whose_offers_the_desk_buys_is_not_listed_as_selling(client, people):
+    client.force_login(people["admin"])
+    SupplierChoice.objects.filter(supplier="demo", kind="hotel").update(desk_buys=True)
+
+    page = lxml.html.fromstring(client.get("/admin/suppliers/supplierchoice/").text)
+
+    abilities = page.xpath("//td[contains(@class, 'field-abilities')]/text()")
+    assert (abilities.count("仅用于搜索，由差旅台购买"), sum("在线下单" in each for each in abilities)) == (1, 2)
 
 
 def test_only_an_administrator_sees_what_is_still_to_set_up(client, people, request):

@@ -42,7 +42,15 @@ class CostCentreAdmin(ConfigurationAdmin):
 class ApiTokenAdmin(AuditedAdmin):
     """Deleting a token revokes it."""
 
-    menu = [MenuEntry(Section.SYSTEM, 80, _("API tokens"), "key")]
+    menu = [
+        MenuEntry(
+            Section.SYSTEM,
+            80,
+            _("API tokens"),
+            "key",
+            about=_("A token is made when a program signs in as someone. Delete it to revoke it."),
+        )
+    ]
     list_display = readonly_fields = ["user", "created_at"]
     list_select_related = ["user"]
     search_fields = ["user__username", "user__name"]
