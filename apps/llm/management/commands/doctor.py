@@ -24,8 +24,9 @@ class Command(BaseCommand):
             self.stdout.write("No model is set, so the chat is guided. Set GOGO_LLM_BASE_URL and GOGO_LLM_MODEL.")
         self.examine_embedder()
         for heading, check in checkups().items():
-            self.stdout.write(heading)
-            for finding in check():
+            for count, finding in enumerate(check()):
+                if not count:
+                    self.stdout.write(heading)
                 self.show(finding)
         if self.failures:
             raise CommandError(f"{self.failures} of the checks failed.")
@@ -59,5 +60,5 @@ class Command(BaseCommand):
 
     def show(self, finding: Finding) -> None:
         self.failures += finding.verdict == "FAILED"
-        self.stdout.write(f"  {finding.verdict:<7}{finding.check:<14}{finding.advice}".rstrip())
+        self.stdout.write(f"  {finding.verdict:<7}{finding.check:<13} {finding.advice}".rstrip())
         self.stdout.flush()
