@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
 
-import pypdfium2
 import pytest
 from django.db import connection
 from django.test import Client
@@ -14,6 +13,7 @@ from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from apps.core.models import AuditEntry
+from apps.core.pdfium import pdfium
 from apps.expenses.finance.exports import ledger_xlsx
 from apps.expenses.models import Advance, Claim, LedgerCode, PaymentBatch
 from tests.support.api import day, today
@@ -201,7 +201,7 @@ def test_an_export_names_the_code_that_is_not_mapped(claim, finance, desk):
 def test_the_voucher_carries_its_font_and_its_invoices(claim, employee, colleague):
     content = employee.get(f"claims/{claim['id']}/voucher/").content
 
-    pages = [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(content)]
+    pages = [page.get_textpage().get_text_range() for page in pdfium.PdfDocument(content)]
     assert all(text in pages[0] for text in ("报销单", "演示员工", "壹仟叁佰捌拾捌元整", "<img src='x'>"))
     assert len(pages) == 2
     assert b"/FontFile2" in content

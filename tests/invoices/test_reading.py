@@ -7,16 +7,17 @@ from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
 
-import pypdfium2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from apps.core.pdfium import pdfium
 from apps.expenses.arithmetic import in_capitals
 from apps.invoices.formats import unpack
 from apps.invoices.limits import MEGABYTE, Unreadable
 from apps.invoices.reading.files import read_file
+from apps.invoices.reading.pdf import open_pdf
 from apps.invoices.reading.values import amount_in_words
 from tests.support import invoices as made
 from tests.support.invoices import Rail, Sheet, Vat, ofd, pdf, receipt_sheet, zipped
@@ -56,6 +57,7 @@ def retyped(sheet, old, new):
             "digital_special",
             ["embedded", "text"],
         ),
+        (DIGITAL, lambda each: made.pdf_without_its_font(each.sheet()), "digital_special", ["text"]),
         (OLDER, Vat.pdf, "vat_electronic", ["qr", "text"]),
         (OLDER, lambda each: pdf([each.sheet(qr=False)]), "vat_electronic", ["text"]),
         (OLDER, lambda each: ofd(each.sheet(), attachment=each.attachment()), "vat_electronic", ["embedded", "text"]),
@@ -84,11 +86,18 @@ def test_an_ofd_names_its_fields_by_tags():
 
 
 def test_data_attached_to_a_pdf_comes_first():
-    document = pypdfium2.PdfDocument(pdf([retyped(DIGITAL.sheet(qr=False), "示例酒店", "别的酒店")]))
+    document = pdfium.PdfDocument(pdf([retyped(DIGITAL.sheet(qr=False), "示例酒店", "别的酒店")]))
     document.new_attachment("invoice.xml").set_data(DIGITAL.xml())
     document.save(file := io.BytesIO())
 
     says(read(file.getvalue()), seller_name=DIGITAL.seller, sources=["embedded", "text"])
+
+
+def test_chinese_is_drawn_when_a_pdf_only_names_its_font():
+    with open_pdf(made.pdf_without_its_font(Sheet([(10, 10, "住宿服务")]))) as document:
+        darkest, _ = document.page(0).picture.convert("L").getextrema()
+
+    assert darkest < 100
 
 
 def test_a_tilted_upside_down_photograph_with_no_qr_code():

@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
-import pypdfium2
 import zxingcpp
 from PIL import Image
 from reportlab.lib.units import mm
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
+from apps.core.fonts import CHINESE_FONT
 from apps.core.money import to_fen
+from apps.core.pdfium import pdfium
 from apps.expenses.arithmetic import in_capitals
-from apps.invoices.fonts import CHINESE_FONT
 
 OUR_NAME = "演示科技（上海）有限公司"
 WIDTH, HEIGHT = 210, 140
@@ -239,8 +240,20 @@ def pdf(*pages, rotation=0, **options):
     return file.getvalue()
 
 
+def pdf_without_its_font(sheet):
+    """Some issuers only name their font, and place each letter by itself."""
+    pdfmetrics.registerFont(font := UnicodeCIDFont("STSong-Light"))
+    canvas = Canvas(file := io.BytesIO(), pagesize=(WIDTH * mm, HEIGHT * mm))
+    canvas.setFont(font.fontName, 8.5)
+    for x, y, text in sheet.texts:
+        for index, letter in enumerate(text):
+            canvas.drawString(x * mm + font.stringWidth(text[:index], 8.5), (HEIGHT - y) * mm, letter)
+    canvas.save()
+    return file.getvalue()
+
+
 def picture(sheet, *, turned=0, scale=2.2):
-    page = pypdfium2.PdfDocument(pdf([sheet]))[0].render(scale=scale).to_pil().convert("RGB")
+    page = pdfium.PdfDocument(pdf([sheet]))[0].render(scale=scale).to_pil().convert("RGB")
     return page.rotate(turned, Image.Resampling.BICUBIC, expand=True, fillcolor="#b9b2a6")
 
 

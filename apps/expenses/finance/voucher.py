@@ -18,13 +18,13 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Flowable, Image, KeepTogether, PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
 
+from apps.core.fonts import CHINESE_FONT
 from apps.expenses.arithmetic import in_capitals
 from apps.expenses.assessment import statement_of
 from apps.expenses.findings import Level
 from apps.expenses.models import Claim, ClaimLine
 from apps.expenses.progress import claim_history
 from apps.expenses.statements import Statement
-from apps.invoices.fonts import CHINESE_FONT
 from apps.invoices.models import Invoice
 from apps.invoices.selectors import invoice_pictures
 

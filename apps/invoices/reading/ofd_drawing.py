@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from PIL import Image, ImageDraw, ImageFont
 
-from apps.invoices.fonts import CHINESE_FONT
+from apps.core.fonts import CHINESE_FONT
 from apps.invoices.limits import MOST_CHARACTERS, Unreadable
 from apps.invoices.reading.embedded import local_name
 from apps.invoices.reading.layout import Box, Point

@@ -7,8 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
-import pypdfium2 as pdfium
-
+from apps.core.pdfium import pdfium
 from apps.invoices.fields import Evidence
 from apps.invoices.limits import MOST_CHARACTERS, MOST_PAGES, Unreadable
 from apps.invoices.reading.embedded import invoices_in_xml

@@ -1,6 +1,7 @@
 """Reads PDF, which has only letters and their places: lines, paragraphs, headings and tables are inferred."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -78,8 +79,9 @@ def _extract(data: bytes) -> list[dict[str, Any]]:
         str(MOST_PAGES),
         str(MOST_CHARACTERS),
     ]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=SECONDS, check=False)
+        done = subprocess.run(command, input=data, env=environment, capture_output=True, timeout=SECONDS, check=False)
     except subprocess.TimeoutExpired as error:
         raise Unreadable(Problem.TOO_COSTLY) from error
     if done.returncode:

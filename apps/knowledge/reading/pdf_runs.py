@@ -18,11 +18,11 @@ CELL_GAP = 0.75
 
 
 def read(data: bytes, most_pages: int, most_characters: int) -> dict[str, Any]:
-    import pypdfium2
+    from apps.core.pdfium import pdfium
 
     try:
-        document = pypdfium2.PdfDocument(data)
-    except pypdfium2.PdfiumError as error:
+        document = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
         return {"problem": "locked" if "password" in str(error).lower() else "damaged"}
     pages, characters = [], 0
     for page in document:
@@ -30,15 +30,13 @@ def read(data: bytes, most_pages: int, most_characters: int) -> dict[str, Any]:
         characters += text.count_chars()
         if len(document) > most_pages or characters > 2 * most_characters:
             return {"problem": "too_long"}
-        has_picture = any(page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
-        pages.append({"height": page.get_height(), "runs": list(_runs(text)), "has_picture": has_picture})
+        has_picture = any(page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_IMAGE]))
+        pages.append({"height": page.get_height(), "runs": list(_runs(text, pdfium.raw)), "has_picture": has_picture})
         page.close()
     return {"pages": pages}
 
 
-def _runs(text: Any) -> Iterator[dict[str, Any]]:
-    from pypdfium2 import raw
-
+def _runs(text: Any, raw: Any) -> Iterator[dict[str, Any]]:
     run: dict[str, Any] = {}
     x, y, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX()
     for index in range(text.count_chars()):
