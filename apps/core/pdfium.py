@@ -14,9 +14,10 @@ from apps.core.fonts import CHINESE_FONT
 
 __all__ = ["pdfium"]
 
-# A list that ends with a null. PDFium keeps the pointer, so it must outlive this import.
-_FOLDERS = (ctypes.POINTER(ctypes.c_char) * 2)()
-_FOLDERS[0] = ctypes.create_string_buffer(os.fsencode(Path(CHINESE_FONT).parent))
+# PDFium keeps these pointers, so both must outlive this import. The list's second place stays null, and ends it.
+_FOLDER = ctypes.create_string_buffer(os.fsencode(Path(CHINESE_FONT).parent))
+_Text = ctypes.POINTER(ctypes.c_char)
+_FOLDERS = (_Text * 2)(ctypes.cast(_FOLDER, _Text))
 
 # It takes font folders only when it starts, and pypdfium2 has started it with none.
 pdfium.raw.FPDF_DestroyLibrary()
