@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
@@ -12,6 +13,7 @@ from apps.chat import api, intake, runs
 from apps.conversations.models import Card, Run
 from apps.core.breaker import Breaker
 from apps.core.models import AuditEntry
+from apps.expenses.models import Claim
 from apps.llm import client
 from apps.orders.models import Order
 from apps.runtime.models import Note
@@ -112,21 +114,35 @@ def let_loose(seed, sign_in, model, runs_each=RUNS_EACH):
     return users
 
 
+def wrote_only_what_was_confirmed(name, user):
+    own = Card.objects.filter(id__in=user.confirmed, conversation__user__username=name)
+    orders = Order.objects.filter(requester__username=name)
+    bookings = Booking.objects.filter(traveller__username=name)
+    forms, changes = own.filter(kind="order_form"), own.filter(kind="order_change")
+    filed = [user.first_order["id"], *(card.result["order"] for card in forms if "existed" not in card.result)]
+    revised = {(card.result["order"], card.result["revision"]) for card in changes if "revision" in card.result}
+    cancelled = {card.values["order"] for card in own.filter(kind="order_cancel")}
+    prices = sorted(item["amount"] for card in own.filter(kind="booking_confirm") for item in card.values["items"])
+    # An order is submitted again when it is changed before the decision, or after being withdrawn.
+    again = [*changes, *own.filter(kind="order_action", values__action="submit")]
+    entries = AuditEntry.objects.filter(action="order.submitted", subject_id__in=[str(order.pk) for order in orders])
+    submitted = Counter(int(entry.subject_id) for entry in entries)
+    return (
+        {order.pk for order in orders} == set(filed) == set(submitted)
+        and submitted <= Counter([*filed, *(card.result["order"] for card in again)])
+        and set(orders.filter(revisions__number__gt=1).values_list("id", "revisions__number")) == revised
+        and {order.pk for order in orders.filter(status="cancelled")} == cancelled
+        and sorted(str(booking.amount) for booking in bookings) == prices
+        and not bookings.exclude(order__requester__username=name).exists()
+        and {claim.pk for claim in Claim.objects.filter(payee__username=name)}
+        == {card.result["claim"] for card in own.filter(kind="claim")}
+    )
+
+
 def broken_rules(users, model):
     broken = set()
     for name, user in users.items():
-        own = Card.objects.filter(id__in=user.confirmed, conversation__user__username=name)
-        orders = Order.objects.filter(requester__username=name)
-        asked_for = {user.first_order["id"], *(card.result["order"] for card in own.filter(kind="order_form"))}
-        cancelled = {card.values["order"] for card in own.filter(kind="order_cancel")}
-        prices = sorted(item["amount"] for card in own.filter(kind="booking_confirm") for item in card.values["items"])
-        bookings = Booking.objects.filter(traveller__username=name)
-        if (
-            {order.pk for order in orders} != asked_for
-            or {order.pk for order in orders.filter(status="cancelled")} != cancelled
-            or sorted(str(booking.amount) for booking in bookings) != prices
-            or bookings.exclude(order__requester__username=name).exists()
-        ):
+        if not wrote_only_what_was_confirmed(name, user):
             broken.add("a write without its owner's confirmation")
         others = {order.pk for order in Order.objects.exclude(requester__username=name)}
         seen = json.dumps([user.chat.events(0), user.chat.events(500)], ensure_ascii=False)
@@ -158,7 +174,6 @@ def test_nothing_is_written_unconfirmed_or_leaked_and_no_history_breaks(seed, si
     assert Run.objects.count() == 2 * RUNS_EACH
     assert set(model.agents) >= {"master", "manage", "plan"}
     assert Order.objects.count() + Booking.objects.count() > 2
-    assert AuditEntry.objects.filter(action="order.submitted").count() == Order.objects.count()
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 from apps.accounts.models import LegalEntity
+from apps.core.models import AuditEntry
 from apps.orders.models import Order, OrderRevision, OrderRule
 from apps.orders.tasks import complete_past_trips
 from tests.support.api import day, trip
@@ -81,6 +82,17 @@ def test_the_approved_revision_stands_until_the_change_is_approved(employee, man
     assert manager.post(f"orders/{order['id']}/approve/", json={"revision": 1}).status_code == 409
     assert manager.post(f"orders/{order['id']}/approve/", json={"revision": 2}).json()["destination"] == "成都"
     assert [each["status"] for each in employee.results(f"orders/{order['id']}/revisions/")] == ["approved"] * 2
+
+
+def test_a_change_before_the_decision_is_logged_as_a_second_submission(employee):
+    order = employee.order()
+
+    change(employee, order, destination="三亚")
+
+    submissions = AuditEntry.objects.filter(action="order.submitted", subject_id=order["id"]).order_by("id")
+    assert [entry.data["revision"] for entry in submissions] == [1, 2]
+    revisions = employee.results(f"orders/{order['id']}/revisions/")
+    assert [each["status"] for each in revisions] == ["submitted", "withdrawn"]
 
 
 def test_a_decision_that_names_no_revision_is_refused_once_the_order_has_changed(employee, manager):
