@@ -16,7 +16,9 @@ from apps.bookings.models import RELEASED, Booking, CheckoutItem, DeskTask
 from apps.bookings.money import enter_charge, enter_refund
 from apps.bookings.notices import tell_desk
 from apps.bookings.selectors import CHANGEABLE, cancellation_fee, holders, may_be_paid
+from apps.bookings.topics import BOOKING_STATUS_CHANGED
 from apps.core.audit import audit
+from apps.core.outbox import publish
 from apps.orders.guards import order_lock
 from apps.suppliers.interface import Ability
 from apps.suppliers.registry import SUPPLIERS
@@ -50,6 +52,7 @@ def move(booking: Booking, new: Status, *, actor: User | None = None, job: Job |
     booking.refresh_from_db()
     booking.desk_tasks.filter(closed_at=None).update(closed_at=now)
     audit(f"booking.{new}", booking, actor=actor, amount=booking.amount, problem=booking.problem)
+    publish(BOOKING_STATUS_CHANGED, booking_id=booking.pk, status=new)
     if job:
         hand_to_desk(booking, job)
     if new in RELEASED and (left := holders(booking.traveller, booking.leg_key, booking.kind).first()):

@@ -49,6 +49,11 @@ def redact(text: str) -> str:
     return text
 
 
+def mask_typed(text: str) -> str:
+    """For a purpose, a reason or a file's name, as it comes in."""
+    return redact(text)
+
+
 def passes_luhn(number: str) -> bool:
     digits = [int(character) for character in reversed(number) if character.isdigit()]
     return (sum(digits[0::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
