@@ -15,10 +15,12 @@ from apps.bookings.coverage import last_day_there
 from apps.bookings.models import Booking, Checkout
 from apps.bookings.money import enter_charge
 from apps.bookings.selectors import CHANGEABLE, holders
+from apps.bookings.topics import BOOKING_STATUS_CHANGED
 from apps.core.amounts import AmountField
 from apps.core.api import validated
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput
+from apps.core.outbox import publish
 from apps.core.redaction import redact
 from apps.orders.guards import order_lock
 from apps.orders.models import Leg, Order
@@ -97,6 +99,7 @@ def booking_record(*, user: User, values: object) -> Booking:
     )
     enter_charge(booking)
     audit("booking.recorded", booking, actor=user, amount=booking.amount)
+    publish(BOOKING_STATUS_CHANGED, booking_id=booking.pk, status=booking.status)
     return booking
 
 

@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from apps.bookings.models import Booking, DeskTask, MoneyEntry
 from apps.bookings.tasks import follow_up_bookings
+from apps.orders.changes import order_change
+from apps.orders.trip_request import read_trip_request
 from apps.planning.services import plan_create
 from apps.suppliers.models import DemoOrder, DemoSwitch
 from tests.support.api import trip as trip_values
@@ -36,6 +38,7 @@ class Person(Client):
 
 class Trip:
     def __init__(self, people, *, approved=True, planned=True, **changes):
+        self.values = changes
         self.me, self.manager, self.desk = (Person(people[name]) for name in ("employee", "manager", "desk"))
         self.id = self.me.send("orders/", **trip_values(**changes))["id"]
         self.me.send(f"orders/{self.id}/submit/")
@@ -46,6 +49,13 @@ class Trip:
 
     def approve(self):
         self.manager.send(f"orders/{self.id}/approve/")
+
+    def change(self, *, approved=True, **changes):
+        self.values |= changes
+        request = read_trip_request(trip_values(**self.values))
+        order_change(order_id=self.id, user=self.me.user, trip=request, accept_conflicts=True)
+        if approved:
+            self.approve()
 
     def plan_again(self):
         self.plan = plan_create(order_id=self.id, user=self.me.user)

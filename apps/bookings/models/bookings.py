@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
-from apps.accounts.models import User
+from apps.accounts.models import CostCentre, Department, User
 from apps.bookings.models.checkouts import Checkout
 from apps.bookings.models.items import Item
 from apps.core.money import money_field
@@ -119,6 +119,10 @@ class MoneyEntry(models.Model):
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
     payer = models.CharField(_("payer"), max_length=20, choices=Payer)
     amount = money_field(_("amount"))
+    # As they were when the booking was charged, so that a later change to the order alters no closed month.
+    cost_centre = models.ForeignKey(CostCentre, models.PROTECT, null=True, related_name="+")
+    project = models.CharField(max_length=100, blank=True)
+    department = models.ForeignKey(Department, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(_("time"), auto_now_add=True)
 
     class Meta:
