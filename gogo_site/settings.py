@@ -209,6 +209,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "apps.accounts.middleware.saved_language",
+    "apps.core.middleware.MaskingNotice",
     "simple_history.middleware.HistoryRequestMiddleware",
     "gogo_site.middleware.Outages",
 ]

@@ -14,10 +14,12 @@ from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, NotFound, TooMany
 from apps.core.outbox import publish
 from apps.core.rates import Rate
+from apps.core.redaction import mask_typed
 
 BANK_ACCOUNT_CHANGED = "user.bank_account_changed"
 DETAILS = ("latin_surname", "latin_given_names", "phone", "language")
 MOST_DOCUMENTS = 10
+MAX_REASON_LENGTH = 200
 REVEALS = Rate("reveals", limit=60, seconds=3600)
 
 
@@ -86,15 +88,20 @@ def bank_account_changed(*, user: User, actor: User) -> None:
     publish(BANK_ACCOUNT_CHANGED, user_id=user.pk, actor_id=actor.pk)
 
 
+@transaction.atomic
 def numbers_reveal(*, user: User, actor: User, reason: str = "") -> Numbers:
     """Unmasked, to their owner, or to an administrator who says why."""
     if actor != user and not actor.is_superuser:
         raise NotAllowed
     if actor != user and not reason.strip():
         raise InvalidInput({"reason": _("Say why you need to see them.")})
+    if len(reason) > MAX_REASON_LENGTH:
+        raise InvalidInput(
+            {"reason": _("A reason can have at most %(limit)d characters.") % {"limit": MAX_REASON_LENGTH}}
+        )
     if not REVEALS.admits(actor.pk):
         raise TooMany(_("Numbers can be revealed %(limit)s times an hour. Try again later.") % {"limit": REVEALS.limit})
-    audit("user.numbers_revealed", user, actor=actor, reason=reason)
+    audit("user.numbers_revealed", user, actor=actor, text={"reason": mask_typed(reason)})
     return Numbers(user.phone, list(user.documents.all()), BankAccount.objects.filter(user=user).first())
 
 

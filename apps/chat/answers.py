@@ -19,6 +19,7 @@ from apps.conversations.models import Card
 from apps.conversations.selectors import open_cards
 from apps.conversations.services import conversation_lock, transcript_add_event
 from apps.core.errors import Refusal, WrongState
+from apps.core.redaction import mask_personal, on_masking
 from apps.intents.catalogue import ROUTINE_QUERIES
 from apps.intents.patterns import normalised
 from apps.intents.routing import route
@@ -38,7 +39,12 @@ def card_answer(card: Card, user: User, *, action: str, values: dict[str, Any]) 
     if action != DISMISS:
         card.values = _with_changes(card, values)
         card.values_digest = _digest(card.values)
-        card.result = CARD_KINDS[card.kind].accept(card, user)
+        typed: list[str] = []
+        with on_masking(typed.append):
+            card.result = CARD_KINDS[card.kind].accept(card, user)
+        if typed:
+            card.values = _masked_like(card.values, [" ".join(text.split()) for text in typed])
+            card.result = {**card.result, "masked": True}
     card_mark_used(card, action=action)
 
 
@@ -83,10 +89,14 @@ def card_answered_by_message(context: TravelContext, *, with_model: bool) -> Car
 
 def card_conclude(context: TravelContext, card: Card) -> Answer:
     kind = CARD_KINDS[card.kind]
+    typed: list[str] = []
     try:
-        answer = kind.dismissed() if card.action_taken == DISMISS else kind.conclude(context, card)
+        with on_masking(typed.append):
+            answer = kind.dismissed() if card.action_taken == DISMISS else kind.conclude(context, card)
     except Refusal as refusal:
         answer = Answer(str(refusal))
+    if typed:
+        card.result = {**card.result, "masked": True}
     transcript_add_event(context.run, outcome_for_model(card, answer))
     return answer
 
@@ -97,6 +107,17 @@ def outcome_for_model(card: Card, answer: Answer) -> str:
 
 def _with_changes(card: Card, values: dict[str, Any]) -> dict[str, Any]:
     return {**card.values, **{name: values[name] for name in CARD_KINDS[card.kind].editable if name in values}}
+
+
+def _masked_like(value: Any, typed: list[str]) -> Any:
+    """The card is stored too, so it must not keep the texts that its service masked."""
+    if isinstance(value, dict):
+        return {name: _masked_like(each, typed) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_masked_like(each, typed) for each in value]
+    if isinstance(value, str) and any(text in " ".join(value.split()) for text in typed):
+        return mask_personal(value)
+    return value
 
 
 def _digest(values: dict[str, Any]) -> str:

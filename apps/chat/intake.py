@@ -18,7 +18,7 @@ from apps.conversations.selectors import card_get
 from apps.conversations.services import conversation_lock
 from apps.core.errors import InvalidInput, TooMany
 from apps.core.rates import Rate
-from apps.core.redaction import redact
+from apps.core.redaction import mask_personal
 from apps.core.text import is_storable, shortened
 
 LONGEST_MESSAGE = 4000
@@ -29,7 +29,7 @@ TITLE_LENGTH = 30
 def message_send(*, user: User, conversation_id: UUID | str, text: str, client_id: str) -> Run:
     """A message that was sent before, by its `client_id`, gets the run that it got then."""
     conversation = conversation_lock(user, conversation_id)
-    text = redact(_checked(text))
+    text = mask_personal(_checked(text))
     if client_id and (earlier := conversation.runs.filter(client_id=client_id).first()):
         return earlier
     require_idle(conversation)

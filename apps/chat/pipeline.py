@@ -26,7 +26,7 @@ from apps.conversations.models import Card, Run
 from apps.conversations.runs import RunEnd
 from apps.conversations.selectors import recent_transcript
 from apps.core.errors import Refusal
-from apps.core.redaction import MASK
+from apps.core.redaction import MASK, masking_notice
 from apps.core.threads import in_thread
 from apps.intents.catalogue import Intent
 from apps.intents.recognition import Understanding, understand
@@ -76,6 +76,8 @@ class Pipeline:
             self.output.say(
                 _("I masked a personal number in your message. Enter such numbers under [Profile](/profile/).")
             )
+        elif self._card and self._card.result.get("masked"):
+            self.output.say(masking_notice())
         if self._card and self._settled:
             await self._continue_from(self._card, self._settled)
         elif self._settled:

@@ -9,6 +9,7 @@ from simple_history.admin import SimpleHistoryAdmin
 from unfold.admin import ModelAdmin
 
 from apps.core.audit import audit
+from apps.core.redaction import mask_personal
 
 
 class ReadOnly:
@@ -36,16 +37,29 @@ class ReportAdmin(RecordAdmin):
 class AuditedAdmin(ModelAdmin):
     def log_addition(self, request: Any, obj: models.Model, message: Any) -> Any:
         audit(f"{obj._meta.model_name}.added", obj, actor=request.user)
-        return super().log_addition(request, obj, message)
+        return _mask_log_entry(super().log_addition(request, obj, message))
 
     def log_change(self, request: Any, obj: models.Model, message: Any) -> Any:
-        audit(f"{obj._meta.model_name}.changed", obj, actor=request.user, changes=message)
-        return super().log_change(request, obj, message)
+        # Django's message names the inline rows that changed, in the words that were typed into them.
+        parts = message if isinstance(message, list) else []
+        changes = [part for part in parts if not any("object" in facts for facts in part.values())]
+        text = {"changes": message} if changes != message else None
+        audit(f"{obj._meta.model_name}.changed", obj, actor=request.user, changes=changes, text=text)
+        return _mask_log_entry(super().log_change(request, obj, message))
 
     def log_deletions(self, request: Any, queryset: Any) -> Any:
         for obj in queryset:
-            audit(f"{obj._meta.model_name}.deleted", obj, actor=request.user, name=str(obj))
-        return super().log_deletions(request, queryset)
+            audit(f"{obj._meta.model_name}.deleted", obj, actor=request.user, text={"name": str(obj)})
+        return [_mask_log_entry(entry) for entry in super().log_deletions(request, queryset)]
+
+
+def _mask_log_entry(entry: Any) -> Any:
+    """Django's own log, behind each record's History button, copies the record's name."""
+    masked = mask_personal(entry.object_repr), mask_personal(entry.change_message)
+    if masked != (entry.object_repr, entry.change_message):
+        entry.object_repr, entry.change_message = masked
+        entry.save()
+    return entry
 
 
 class ConfigurationAdmin(SimpleHistoryAdmin, AuditedAdmin):

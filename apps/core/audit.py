@@ -2,12 +2,22 @@ from typing import Any
 
 from django.db import models
 
-from apps.core.models import AuditEntry
+from apps.core.models import AuditEntry, AuditText
+from apps.core.redaction import mask_personal
 
 
-def audit(action: str, subject: models.Model, *, actor: models.Model | None, **data: Any) -> None:
-    """Record a dotted action such as `order.submitted`, in the caller's transaction."""
-    audit_entry(action, subject, actor=actor, **data).save()
+def audit(
+    action: str, subject: models.Model, *, actor: models.Model | None, text: dict[str, Any] | None = None, **data: Any
+) -> None:
+    """Record a dotted action such as `order.submitted`, in the caller's transaction.
+
+    An entry can never be changed, so `data` holds only ids, codes, dates and sums. Words that someone typed stay on
+    their own row, or else go in `text`, which is masked and stored beside the entry.
+    """
+    entry = audit_entry(action, subject, actor=actor, **data)
+    entry.save()
+    if words := {name: _masked(value) for name, value in (text or {}).items() if value}:
+        AuditText.objects.create(entry=entry, data=words)
 
 
 def audit_entry(action: str, subject: models.Model, *, actor: models.Model | None, **data: Any) -> AuditEntry:
@@ -19,3 +29,11 @@ def audit_entry(action: str, subject: models.Model, *, actor: models.Model | Non
         subject_id=str(subject.pk),
         data=data,
     )
+
+
+def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _masked(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_masked(each) for each in value]
+    return mask_personal(value) if isinstance(value, str) else value

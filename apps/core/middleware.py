@@ -1,8 +1,14 @@
 from collections.abc import Callable
+from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import BadRequest
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
+
+from apps.core.error_views import is_for_api
+from apps.core.redaction import masking_notice, on_masking
 
 
 def refuse_nul_in_urls(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
@@ -14,3 +20,31 @@ def refuse_nul_in_urls(get_response: Callable[[HttpRequest], HttpResponse]) -> C
         return get_response(request)
 
     return middleware
+
+
+class MaskingNotice:
+    """Tell the writer when a service has masked their text: by a message on a page, and in the answer of the API."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: Any) -> HttpResponse:
+        request.was_masked = False
+        if request.method in {"GET", "HEAD"}:
+            return self.get_response(request)
+        # On commit, since a refusal stores nothing and shows the form again as it was typed.
+        with on_masking(lambda text: transaction.on_commit(lambda: self._note(request))):
+            response = self.get_response(request)
+        if request.was_masked and is_for_api(request) and response.status_code < 400:
+            response.headers["GoGo-Masked"] = "true"
+        return response
+
+    def process_template_response(self, request: Any, response: Any) -> Any:
+        if request.was_masked and response.status_code < 400 and isinstance(getattr(response, "data", None), dict):
+            response.data = {**response.data, "masked": masking_notice()}
+        return response
+
+    def _note(self, request: Any) -> None:
+        if not request.was_masked and not is_for_api(request):
+            messages.warning(request, masking_notice())
+        request.was_masked = True

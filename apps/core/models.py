@@ -27,6 +27,16 @@ class AuditEntry(models.Model):
         return f"{self._meta.verbose_name} {self.pk}"
 
 
+class AuditText(models.Model):
+    """Words that go with an entry and have no other row, such as a reason. Unlike the entry, they can be erased."""
+
+    entry = models.OneToOneField(AuditEntry, models.CASCADE, primary_key=True, related_name="text")
+    data = models.JSONField(encoder=DjangoJSONEncoder)
+
+    def __str__(self) -> str:
+        return str(self.entry)
+
+
 class OutboxMessage(models.Model):
     """News that one subscriber has yet to receive. The row goes once it has."""
 

@@ -1,7 +1,12 @@
-"""Keep personal numbers and keys out of transcripts, model requests and logs."""
+"""Keep personal numbers and keys out of records, notices, transcripts, model requests and logs."""
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from django.utils.translation import gettext as _
 
 MASK = "[•••]"
 
@@ -34,24 +39,101 @@ _CARD = re.compile(r"(?<!\d)(?:\d{15,19}|\d{4}(?:[ -]\d{4}){3}(?:[ -]?\d{1,3})?)
 _MIGHT_HOLD_ONE = re.compile(r"\d[\d ().\u3000-]{4}\d|[A-Za-z0-9_-]{20}")
 
 
+# What has the shape of a personal number, but is ordinary in a purpose, a reason or a file's name.
+_MONTH_AND_DAY = r"(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+_DATE = rf"20[1-4]\d{_MONTH_AND_DAY}"
+_TIMESTAMP = re.compile(rf"{_DATE}\d*|0\d{{2,3}}{_DATE}")
+_BORN = re.compile(rf"\d{{6}}(?:19|20)\d\d{_MONTH_AND_DAY}\d{{3,4}}|[1-8][1-7]\d{{6}}{_MONTH_AND_DAY}\d{{3}}")
+_CARD_ISSUER = re.compile(r"3[47]\d{13}|(?:2[2-7]|35)\d{14}|[4569]\d{15,18}|103\d{16}")
+_BUSINESS_LABEL = re.compile(
+    r"(?:订单|单号|票号|流水号|合同|编号|确认号|order|ticket|claim|booking|contract|reference)"
+    r"(?:[号码是为：:#_\s-]|number|no\.?|id){0,8}$",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r"(?:\.\d\d?)? ?(?:元|块|万|yuan|rmb|cny)|\.\d\d(?![\d.])", re.IGNORECASE)
+# A hash or a UUID, and an invoice's number in five groups. Part of one may look like anything.
+_LONG_CODE = re.compile(
+    r"(?=\d*[a-f])[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}|(?<!\d)2[2-9]\d\d(?:[ -]\d{4}){4}(?!\d)", re.IGNORECASE
+)
+
+_listener: ContextVar[Callable[[str], None] | None] = ContextVar("masking_listener", default=None)
+
+
 def redact(text: str) -> str:
-    """Mask ID and passport numbers, phone numbers, bank cards and API keys. Everything outbound passes through here."""
+    """Mask ID and passport numbers, phone numbers, bank cards and API keys, and whatever has their shape.
+
+    Everything that goes to a model or a log passes through here.
+    """
+    return _mask(text, spare=lambda found: False)
+
+
+def mask_personal(text: str) -> str:
+    """As `redact`, for text that people will read: dates, sums and the numbers of invoices and orders survive."""
+    return _mask(text, spare=_is_ordinary)
+
+
+def mask_typed(text: str) -> str:
+    """For a purpose, a reason or a file's name, as it comes in. The surface that it came by tells the writer."""
+    masked = mask_personal(text)
+    if masked != text and (listener := _listener.get()):
+        listener(text)
+    return masked
+
+
+@contextmanager
+def on_masking(listener: Callable[[str], None]) -> Iterator[None]:
+    """Call `listener` with each text that `mask_typed` changes in this block. Only the innermost listener hears."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def masking_notice() -> str:
+    return _(
+        "A personal number in what you wrote was masked as [•••]. ID, phone and bank numbers belong in your profile."
+    )
+
+
+def _mask(text: str, *, spare: Callable[[re.Match[str]], bool]) -> str:
     if not _MIGHT_HOLD_ONE.search(text):
         return text
-    steps: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
-        (_NAMED_SECRET, lambda found: found[0].removesuffix(found["named"]) + MASK),
-        (_NAMED_KEY, lambda found: found[0].removesuffix(found["named"]) + MASK),
-        (_CARD, lambda found: MASK if passes_luhn(found[0]) else found[0]),
-        (_SECRET, lambda found: MASK),
-    ]
-    for pattern, replacement in steps:
+
+    def replacement(found: re.Match[str]) -> str:
+        if (found.re is _CARD and not passes_luhn(found[0])) or spare(found):
+            return found[0]
+        return found[0].removesuffix(found.groupdict().get("named", found[0])) + MASK
+
+    for pattern in (_NAMED_SECRET, _NAMED_KEY, _CARD, _SECRET):
         text = pattern.sub(replacement, text)
     return text
 
 
-def mask_typed(text: str) -> str:
-    """For a purpose, a reason or a file's name, as it comes in."""
-    return redact(text)
+def _is_ordinary(found: re.Match[str]) -> bool:
+    number = unicodedata.normalize("NFKC", found.groupdict().get("named", found[0]))
+    digits = re.sub(r"\D", "", number)
+    before, after = found.string[max(found.start() - 40, 0) : found.start()], found.string[found.end() :][:40]
+    if found.re is _NAMED_KEY:
+        return False
+    if found.re is _NAMED_SECRET:
+        is_sum = len(digits) < 10 and _UNIT.match(after)
+        is_product = len(digits) < 10 and before.endswith("i")  # As in "iPhone 16 5999".
+        return bool(is_sum or is_product or re.fullmatch(_DATE, number))
+    if re.fullmatch(_KEY, number):
+        return not re.search(r"(?!\d{20})[A-Za-z0-9]{20}", number)
+    codes = _LONG_CODE.finditer(before + found[0] + after)
+    if any(code.start() <= len(before) < code.end() for code in codes):
+        return True
+    if found.re is _CARD:
+        return not _CARD_ISSUER.fullmatch(digits)
+    if _TIMESTAMP.fullmatch(digits):
+        return True
+    if len(digits) >= 15 and not number.startswith("+"):
+        return not _BORN.fullmatch(digits) or (len(digits) == 15 and bool(_BUSINESS_LABEL.search(before)))
+    if number.startswith("+") and len(digits) < 10:
+        return True  # A plus joins sums, and the parts of a file's name.
+    return bool(_BUSINESS_LABEL.search(before))
 
 
 def passes_luhn(number: str) -> bool:

@@ -16,7 +16,7 @@ from apps.accounts.roles import Role
 from apps.accounts.selectors import people_with_role
 from apps.core.audit import audit
 from apps.core.links import public_url
-from apps.core.redaction import redact
+from apps.core.redaction import mask_personal, redact
 from apps.core.text import shortened, storable
 from apps.notifications.channels import CHANNELS
 from apps.notifications.channels.base import Channel, Message, NotSent
@@ -78,7 +78,7 @@ def _attempt(delivery: Delivery, channel: Channel) -> str:
     if not channel.reaches(delivery.user):
         return _("This channel no longer reaches this person.")
     try:
-        channel.send(Message(delivery.user, delivery.title, delivery.body, public_url(delivery.link)))
+        channel.send(Message(delivery.user, mask_personal(delivery.title), delivery.body, public_url(delivery.link)))
     except NotSent as error:
         return shortened(redact(storable(str(error))), 300)
     except Exception as error:  # One message that trips a channel must not hold up those behind it.

@@ -6,6 +6,7 @@ from django.utils import timezone, translation
 from django_stubs_ext import StrOrPromise
 
 from apps.accounts.models import User
+from apps.core.redaction import mask_personal
 from apps.core.text import shortened, storable
 from apps.notifications.channels import CHANNELS, EMAIL
 from apps.notifications.models import LONGEST_TITLE, Delivery, Notice
@@ -45,8 +46,9 @@ def email_queue(*, user: User, title: Wording, body: Wording, link: str) -> None
 
 def notice_create(*, user: User, title: Wording, body: Wording, link: str) -> Notice:
     """In the app alone."""
-    one_line = shortened(" ".join(_worded(title, user).split()), LONGEST_TITLE)
-    return Notice.objects.create(user=user, title=one_line, body=_worded(body, user), link=link)
+    # A notice may quote a project, a reference or an old purpose, none of which was masked as it came in.
+    one_line = shortened(mask_personal(" ".join(_worded(title, user).split())), LONGEST_TITLE)
+    return Notice.objects.create(user=user, title=one_line, body=mask_personal(_worded(body, user)), link=link)
 
 
 def notices_mark_read(*, user: User, notice_id: int | None = None) -> None:

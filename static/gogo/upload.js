@@ -59,13 +59,20 @@ async function send(file, waiting) {
   body.append("files", file);
   try {
     if (file.size > Number(words.largest)) throw new Error(words.tooLarge);
-    const rows = (await request("", { method: "POST", body })).map((invoice) => [invoice, describe(invoice)]);
+    const { results, masked } = await request("", { method: "POST", body });
+    const rows = results.map((invoice) => [invoice, describe(invoice)]);
     waiting.replaceWith(...rows.map(([, element]) => element));
+    if (masked) showMasked(masked);
     return rows;
   } catch (error) {
     waiting.replaceWith(row(file.name, error.message, "failed"));
     return [];
   }
+}
+
+/** Say once that a personal number in a file's name was masked. */
+export function showMasked(notice) {
+  if (!list.querySelector(".masked")) list.append(row("", notice, "check masked"));
 }
 
 let polling = Promise.resolve();
@@ -75,7 +82,7 @@ function follow([invoice, element]) {
   if (!isPending(invoice)) return [invoice];
   return (polling = polling.then(async () => {
     for (;;) {
-      const found = await request(`?file=${invoice.file}`).catch(() => null);
+      const found = (await request(`?file=${invoice.file}`).catch(() => null))?.results;
       if (found) {
         const rows = found.reverse().map(describe);
         if (!found.some(isPending)) {
@@ -100,7 +107,7 @@ async function request(query, options = {}) {
   };
   const response = await fetch(`/api/v1/invoices/${query}`, { ...options, headers }).catch(() => null);
   const answer = await response?.json().catch(() => null);
-  if (response?.ok && answer) return answer.results;
+  if (response?.ok && answer) return answer;
   const isExplained = answer && [400, 429].includes(response.status);
   throw new Error(isExplained ? Object.values(answer).flat().join(" ") : words.offline);
 }

@@ -4,6 +4,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from apps.accounts.admin.audit_words import details_of
 from apps.accounts.models import User
 from apps.accounts.pinyin import latin_names
 from apps.core.models import AuditEntry
@@ -57,8 +58,8 @@ def test_a_reveal_is_audited_and_anothers_needs_an_administrator_and_a_reason(pe
 
     assert all(secret in page.text and "no-store" in page["Cache-Control"] for page in pages for secret in SECRETS)
     entries = AuditEntry.objects.filter(action="user.numbers_revealed", subject_id=people["employee"].pk)
-    assert [(each.actor.username, each.data["reason"]) for each in entries] == [
-        ("admin", "A visa letter"), ("employee", ""), ("employee", ""),
+    assert [(each.actor.username, details_of(each)) for each in entries] == [
+        ("admin", "原因: A visa letter"), ("employee", ""), ("employee", ""),
     ]  # fmt: skip
 
 

@@ -54,7 +54,7 @@ def test_rules_are_previewed_and_then_applied_with_history_and_audit(staff):
     assert list(old.history.values_list("history_type", "intent")) == [("~", "flight_search"), ("+", "greeting")]
     assert rules[1].history.get().history_user.username == "policy"
     entry = AuditEntry.objects.get(action="intentrule.imported", actor__username="policy")
-    assert entry.data == {"file": "table.csv", "added": 1, "changed": 1, "unchanged": 0}
+    assert entry.data | entry.text.data == {"file": "table.csv", "added": 1, "changed": 1, "unchanged": 0}
     assert "already imported" in apply(staff, RULES, preview).text
 
 

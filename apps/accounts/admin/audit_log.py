@@ -93,7 +93,7 @@ class AuditEntryAdmin(RecordAdmin):
     menu = [MenuEntry(Section.SYSTEM, 90, _("Audit log"), "history")]
     list_display = ["at", "actor", "deed", "record", "details"]
     fields = readonly_fields = ["at", "actor", "deed", "record", "all_details", "action"]
-    list_select_related = ["actor"]
+    list_select_related = ["actor", "text"]
     list_filter = [("at", DaysFilter), ActorFilter, DeedFilter, KindFilter]
     list_filter_submit = True
     search_fields = ["action", "=subject_id", "actor__username", "actor__name"]

@@ -89,6 +89,7 @@ DETAILS = {
     "arguments": _("Arguments"),
     "by_email": _("Email"),
     "by_finance": _("Finance"),
+    "by_import": _("Imported"),
     "changed": _("Changed"),
     "claims": _("Expense claims"),
     "conflicts": _("Conflicts"),
@@ -128,7 +129,8 @@ def deed_of(entry: AuditEntry) -> str:
 
 def details_of(entry: AuditEntry) -> str:
     model = model_of(entry)
-    return " · ".join(_detail(model, key, value) for key, value in entry.data.items() if value)
+    data = entry.data | (entry.text.data if hasattr(entry, "text") else {})
+    return " · ".join(_detail(model, key, value) for key, value in data.items() if value)
 
 
 def _detail(model: type[Model] | None, key: str, value: Any) -> str:

@@ -199,7 +199,7 @@ class UserAdmin(ImportExport, auth_admin.UserAdmin[Any], AuditedAdmin):
         numbers = None
         if request.method == "POST":
             try:
-                reason = storable(request.POST.get("reason", ""))[:200]
+                reason = " ".join(storable(request.POST.get("reason", "")).split())
                 numbers = numbers_reveal(user=person, actor=signed_in(request), reason=reason)
             except Refusal as refusal:
                 messages.error(request, str(refusal))

@@ -90,7 +90,7 @@ class PeopleImporter(Importer):
         fields = {name for change in plan.changed for name in change.old}
         update_many(User, [change.record for change in plan.changed], fields)
         entries = [
-            audit_entry(action, change.record, actor=actor, file=reason, fields=list(change.old))
+            audit_entry(action, change.record, actor=actor, by_import=True, fields=list(change.old))
             for action, changes in (("user.added", plan.added), ("user.changed", plan.changed))
             for change in changes
         ]

@@ -38,7 +38,7 @@ class ToolConfirm(CardKind):
         return {"arguments": list(shown.items())}
 
     def accept(self, card: Card, user: User) -> dict[str, Any]:
-        audit("servertool.called", _still_allowed(card), actor=user, arguments=card.values["arguments"])
+        audit("servertool.called", _still_allowed(card), actor=user, text={"arguments": card.values["arguments"]})
         return {}
 
     def conclude(self, context: TravelContext, card: Card) -> Answer:

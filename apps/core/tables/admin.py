@@ -19,6 +19,7 @@ from unfold.enums import ActionVariant
 from apps.core.audit import audit
 from apps.core.encryption import decrypted, encrypted
 from apps.core.errors import WrongState
+from apps.core.redaction import mask_typed
 from apps.core.tables.imports import Importer, ImportPlan, Unaccepted, import_apply, import_plan
 from apps.core.tables.preview import MOST_SHOWN, mapping_rows, preview
 from apps.core.tables.reader import MissingColumns, Table
@@ -65,7 +66,8 @@ class ImportExport(ModelAdmin):
             return redirect(self._url("changelist"))
         columns, (write, content_type) = self.table.columns(), FORMATS[kind]
         rows = ([cells.get(column.name, "") for column in columns] for cells in self.table.exported(records))
-        audit(f"{self.opts.model_name}.exported", self.model(pk=""), actor=request.user, filter=request.GET.dict())
+        chosen_by = {"filter": request.GET.dict()}
+        audit(f"{self.opts.model_name}.exported", self.model(pk=""), actor=request.user, text=chosen_by)
         content = write([str(column.label) for column in columns], rows)
         name = f"{self.opts.verbose_name_plural}-{timezone.localdate()}.{kind}"
         return HttpResponse(
@@ -100,7 +102,7 @@ class ImportExport(ModelAdmin):
     def _file(self, request: HttpRequest) -> tuple[str, bytes]:
         """It waits in the cache, being too large for a hidden field. A person has one at a time."""
         if (file := request.FILES.get("file")) is not None:
-            upload = str(file.name), file.read(MOST_BYTES + 1)
+            upload = mask_typed(str(file.name)), file.read(MOST_BYTES + 1)
             cache.set(self._upload_key(request), (upload[0], encrypted(upload[1])), PREVIEW_SECONDS)
             return upload
         if not {"fingerprint", "remap"} & set(request.POST):

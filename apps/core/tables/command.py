@@ -8,12 +8,15 @@ from django.core.management.base import BaseCommand, CommandError
 from django.utils import translation
 
 from apps.core.errors import WrongState
+from apps.core.redaction import on_masking
 from apps.core.tables.headings import IGNORE
 from apps.core.tables.imports import Importer, ImportPlan, Unaccepted, import_apply, import_plan
 from apps.core.tables.preview import MOST_SHOWN, preview
 from apps.core.tables.reader import MissingColumns
 from apps.core.tables.sheets import MOST_BYTES, BadTable, Problem
 from apps.core.text import storable
+
+MASKED_NAME = "The file's name holds a personal number, which is masked in the record of this import."
 
 
 class ImportCommand(BaseCommand):
@@ -41,7 +44,8 @@ class ImportCommand(BaseCommand):
             if dry_run:
                 plan = import_plan(self.importer, table)
             else:
-                plan = import_apply(self.importer, table, file_name=storable(file.name), actor=None, accept=accept)
+                with on_masking(lambda name: self.stderr.write(MASKED_NAME, style_func=str)):
+                    plan = import_apply(self.importer, table, file_name=storable(file.name), actor=None, accept=accept)
         except OSError as error:
             raise CommandError(f"{file}: {error.strerror}") from error
         except WrongState as refusal:

@@ -12,6 +12,7 @@ from django_stubs_ext import StrOrPromise
 
 from apps.core.audit import audit
 from apps.core.errors import WrongState
+from apps.core.redaction import mask_typed
 from apps.core.tables.headings import Column, Headings
 from apps.core.tables.reader import Table, read_table
 from apps.core.tables.sheets import BadTable, Problem
@@ -123,11 +124,10 @@ def import_apply(
                     record.save()
                 for record in plan.removed:
                     record.delete()
+                file_name = mask_typed(file_name)
                 importer.save(plan, actor=actor, reason=shortened(file_name, 100))
-                whole_table = importer.model(pk="")
-                audit(
-                    f"{whole_table._meta.model_name}.imported", whole_table, actor=actor, file=file_name, **plan.counts
-                )
+                whole_table, action = importer.model(pk=""), f"{importer.model._meta.model_name}.imported"
+                audit(action, whole_table, actor=actor, text={"file": file_name}, **plan.counts)
     except IntegrityError as error:
         raise outdated from error
     return plan

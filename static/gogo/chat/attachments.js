@@ -9,10 +9,10 @@ export function handleAttachments(send) {
     if (!invoices.length || byId("message").value.trim()) return;
     if (!(await send(byId("attach").dataset.request))) return;
     // The card shows the rest.
-    for (const row of [...list.children]) if (!row.querySelector(".failed")) row.remove();
+    for (const row of [...list.children]) if (!row.querySelector(".failed, .masked")) row.remove();
   });
   // Refusals have been seen by the time that the next message is sent.
   byId("composer").addEventListener("submit", () => {
-    for (const refusal of list.querySelectorAll(".failed")) refusal.parentElement.remove();
+    for (const refusal of list.querySelectorAll(".failed, .masked")) refusal.parentElement.remove();
   });
 }
