@@ -23,7 +23,7 @@ def specimen(*, approved: bool) -> Order:
     """An order of the demo's `employee`."""
     employee, start = User.objects.get(username="employee"), timezone.localdate() + timedelta(10)
     trip = TripRequest(city_get("上海"), city_get("北京"), start, start + timedelta(2), "拜访客户")
-    order = order_submit(order_id=order_create(requester=employee, trip=trip).pk, user=employee)
+    order = order_submit(order_id=order_create(requester=employee, trip=trip).pk, user=employee, accept_conflicts=True)
     return order_decide(order_id=order.pk, approver=employee.manager, verdict="approved") if approved else order
 
 

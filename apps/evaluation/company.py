@@ -92,7 +92,7 @@ class Company:
         client = self.site.sign_in(trip.user, self.language)
         order = client.post("orders/", {"origin": "上海", "purpose": "拜访客户", **(trip.model_extra or {})})
         if trip.stage != "draft":
-            client.post(f"orders/{order['id']}/submit/")
+            client.post(f"orders/{order['id']}/submit/", {"accept_conflicts": True})
         if trip.stage in {"approved", "booked"}:
             self.manager.post(f"orders/{order['id']}/approve/")
         if trip.stage == "booked":

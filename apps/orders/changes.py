@@ -37,7 +37,7 @@ def order_change(
     trip: TripRequest,
     reason: str = "",
     based_on: int | None = None,
-    accept_conflicts: bool = True,
+    accept_conflicts: bool = False,
 ) -> Order:
     """A draft stays a draft; anything else goes for approval if it needs to. `based_on` is the revision last seen."""
     order = lock_managed(order_id, user)

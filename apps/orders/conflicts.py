@@ -1,4 +1,4 @@
-"""Trips of one person that get in each other's way. A conflict warns, and never refuses by itself."""
+"""Trips of one person that get in each other's way. A trip with a conflict is sent only once that is accepted."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -68,7 +68,7 @@ def order_create(*, requester: User, trip: TripRequest) -> Order:
 
 @transaction.atomic
 def order_file(
-    *, requester: User, trip: TripRequest, submit: bool, accept_conflicts: bool = True
+    *, requester: User, trip: TripRequest, submit: bool, accept_conflicts: bool = False
 ) -> tuple[Order, bool]:
     """Make an order unless an identical one is live. Gives the order, and whether anything had to be done."""
     with connection.cursor() as cursor:
@@ -83,7 +83,7 @@ def order_file(
 
 
 @transaction.atomic
-def order_submit(*, order_id: int, user: User, accept_conflicts: bool = True) -> Order:
+def order_submit(*, order_id: int, user: User, accept_conflicts: bool = False) -> Order:
     order = lock_managed(order_id, user)
     require_status(order, Order.Status.DRAFT)
     trip = TripRequest.of(order.revision)

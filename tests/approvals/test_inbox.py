@@ -24,7 +24,7 @@ def test_one_screen_has_all_that_a_decision_needs(employee, manager, people, cli
     order = employee.order(destination="东京", start_date=day(2), end_date=day(4), project="朝阳")
     manager.post(f"orders/{order['id']}/return/", json={"reason": "缩短一天"})
     employee.post(f"orders/{order['id']}/change/", json={"start_date": day(3)})
-    estimate = employee.post(f"orders/{order['id']}/submit/").json()["estimate"]
+    estimate = employee.post(f"orders/{order['id']}/submit/", json={"accept_conflicts": True}).json()["estimate"]
     client.force_login(people["manager"])
 
     page = client.get(latest().inbox_url).text

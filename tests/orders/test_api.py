@@ -57,7 +57,7 @@ def test_a_body_that_is_no_object_is_a_400(employee, body):
 
 
 def test_only_the_owner_and_the_approver_see_an_order(employee, colleague, manager, sign_in):
-    draft = employee.post("orders/", json=trip()).json()["id"]
+    draft = employee.post("orders/", json=trip(purpose="草稿")).json()["id"]
     submitted = employee.order()["id"]
 
     assert [order["id"] for order in employee.results("orders/")] == [submitted, draft]
@@ -73,7 +73,7 @@ def test_only_the_owner_and_the_approver_see_an_order(employee, colleague, manag
 
 
 def test_a_wrong_state_is_a_409(employee, manager):
-    approved, cancelled = employee.order(approver=manager)["id"], employee.order()["id"]
+    approved, cancelled = employee.order(approver=manager)["id"], employee.order(purpose="另一趟")["id"]
     assert employee.post(f"orders/{cancelled}/cancel/").json()["status"] == "cancelled"
 
     for client, order, action in [
@@ -122,7 +122,7 @@ def test_an_order_keeps_the_grade_that_it_was_filed_with(employee):
 
 
 def test_lists_have_fifty_to_a_page(employee):
-    made = [employee.post("orders/", json=trip()).json()["id"] for _ in range(51)]
+    made = [employee.post("orders/", json=trip(purpose=f"第{n}次")).json()["id"] for n in range(51)]
 
     assert [order["id"] for order in employee.results("orders/")] == made[:0:-1]
     assert [order["id"] for order in employee.results("orders/?page=2")] == made[:1]

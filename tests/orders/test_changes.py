@@ -65,10 +65,12 @@ def test_an_assistant_loses_their_say_with_the_delegation(employee, colleague):
 def test_an_identical_live_order_is_recognised(employee):
     first = employee.order()["id"]
 
-    again = employee.post("orders/", json=trip(purpose=" 拜访 客户", reuse_identical=True))
+    again = employee.post("orders/", json=trip(purpose=" 拜访 客户"))
 
     assert (again.status_code, again.json()["id"]) == (200, first)
-    assert employee.post("orders/", json=trip()).json()["duplicate_of"] == first
+    assert len(employee.results("orders/")) == 1
+    other = employee.post("orders/", json=trip(purpose="别的事")).json()
+    assert change(employee, other, purpose="拜访客户").json()["duplicate_of"] == first
 
 
 def test_the_approved_revision_stands_until_the_change_is_approved(employee, manager):

@@ -97,6 +97,7 @@ def test_a_conflict_must_be_accepted_and_is_then_said_again(chat, employee):
     other = employee.order(destination="成都", **WEDNESDAY_TO_FRIDAY)["number"]
     form = chat.say(APPLY).card("order_form")
 
+    assert chat.press(form, "submit").status_code == 400
     refused = chat.press(form, "submit", {"accept_conflicts": None})
     assert other in refused.json()["accept_conflicts"][0]
     assert other in chat.act(form, "submit", {"accept_conflicts": "on"}).text

@@ -39,10 +39,20 @@ def test_the_user_may_go_on_knowingly_and_the_approver_sees_it(employee, manager
 
     assert [(each["order"], each["severity"]) for each in draft["conflicts"]] == [(first["id"], "high")]
     assert employee.post(submit, json={"accept_conflicts": False}).status_code == 400
-    assert employee.post(submit).json()["status"] == "submitted"
+    assert first["number"] in employee.post(submit).json()["accept_conflicts"][0]
+    assert employee.post(submit, json={"accept_conflicts": True}).json()["status"] == "submitted"
     assert first["number"] in manager.get(f"orders/{draft['id']}/").json()["conflicts"][0]["reason"]
     employee.post(f"orders/{first['id']}/cancel/")
     assert manager.get(f"orders/{draft['id']}/").json()["conflicts"] == []
+
+
+def test_a_change_into_a_conflict_needs_accepting(employee):
+    employee.order()
+    later = employee.order(destination="成都", start_date=day(20), end_date=day(21))
+    path, earlier = f"orders/{later['id']}/change/", {"start_date": day(11)}
+
+    assert list(employee.post(path, json=earlier).json()) == ["accept_conflicts"]
+    assert employee.post(path, json={**earlier, "accept_conflicts": True}).json()["start_date"] == day(11)
 
 
 def test_a_companions_other_trip_is_not_disclosed(employee, colleague):

@@ -60,9 +60,9 @@ class Api(httpx2.Client):
         return Chat(self, self.post("conversations/").raise_for_status().json()["id"])
 
     def order(self, *, approver=None, **changes):
-        """A submitted order, approved if an approver is given."""
+        """A submitted order, approved if an approver is given. Its conflicts are accepted."""
         order = self.post("orders/", json=trip(**changes)).raise_for_status().json()
-        order = self.post(f"orders/{order['id']}/submit/").raise_for_status().json()
+        order = self.post(f"orders/{order['id']}/submit/", json={"accept_conflicts": True}).raise_for_status().json()
         return approver.post(f"orders/{order['id']}/approve/").raise_for_status().json() if approver else order
 
 

@@ -41,7 +41,7 @@ class Trip:
         self.values = changes
         self.me, self.manager, self.desk = (Person(people[name]) for name in ("employee", "manager", "desk"))
         self.id = self.me.send("orders/", **trip_values(**changes))["id"]
-        self.me.send(f"orders/{self.id}/submit/")
+        self.me.send(f"orders/{self.id}/submit/", accept_conflicts=True)
         if approved:
             self.approve()
         if planned:

@@ -18,7 +18,7 @@ from apps.orders.guards import require_possible
 from apps.orders.models import Order
 from apps.orders.selectors import orders_visible_to, revisions_in_detail, with_routes
 from apps.orders.trip import TripRequest
-from apps.orders.trip_request import read_trip_request, trip_values
+from apps.orders.trip_request import TripRequestSerializer, read_trip_request, trip_values
 from apps.trips.orders import serializers
 from apps.trips.orders.serializers import OrderDetailSerializer
 from apps.trips.parts import trip_timeline
@@ -46,22 +46,17 @@ class OrderViewSet(RecordViewSet):
     def get_serializer_context(self) -> dict[str, Any]:
         return {**super().get_serializer_context(), "reader": self.request.user}
 
-    @extend_schema(
-        request=serializers.NewOrderSerializer, responses={201: OrderDetailSerializer, 200: OrderDetailSerializer}
-    )
+    @extend_schema(request=TripRequestSerializer, responses={201: OrderDetailSerializer, 200: OrderDetailSerializer})
     def create(self, request: Request) -> Response:
-        """Make a draft. The answer lists its `conflicts`, and names an identical live order in `duplicate_of`."""
+        """Make a draft. The answer lists its `conflicts`. If an identical order is live, it is 200 with that one."""
         user, trip = signed_in(request), read_trip_request(request.data)
-        if validated(serializers.FilingSerializer, request.data)["reuse_identical"]:
-            order, is_new = services.order_file(requester=user, trip=trip, submit=False)
-        else:
-            order, is_new = services.order_create(requester=user, trip=trip), True
+        order, is_new = services.order_file(requester=user, trip=trip, submit=False)
         return self.answer(order, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
 
     @extend_schema(request=serializers.SubmissionSerializer, responses=CHANGED_ORDER)
     @action(["post"], detail=True)
     def submit(self, request: Request, pk: str) -> Response:
-        """Send a draft for approval. The approver is shown its conflicts."""
+        """Send a draft for approval. A conflict needs `accept_conflicts`, and the approver is shown it."""
         options = validated(serializers.SubmissionSerializer, _body(request))
         return self.answer(services.order_submit(order_id=int(pk), user=signed_in(request), **options))
 

@@ -50,8 +50,7 @@ def read_form(values: Mapping[str, Any], *, order: Order | None = None) -> TripR
 
 
 def accepts_conflicts(values: Mapping[str, Any]) -> bool:
-    """A form always sends its box, ticked or not. A client that knows of no such box is warned and goes on."""
-    return values.get("accept_conflicts", True) in (True, "on", "true")
+    return values.get("accept_conflicts") in (True, "on", "true")
 
 
 def values_of(order: Order) -> dict[str, Any]:

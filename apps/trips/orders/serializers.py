@@ -165,18 +165,8 @@ class EntrySerializer(serializers.Serializer[Any]):
     detail = serializers.CharField()
 
 
-class FilingSerializer(serializers.Serializer[Any]):
-    reuse_identical = serializers.BooleanField(
-        default=False, help_text="Answer 200 with an identical live order, if there is one, and make no new draft."
-    )
-
-
-class NewOrderSerializer(FilingSerializer, TripRequestSerializer):
-    pass
-
-
 class SubmissionSerializer(serializers.Serializer[Any]):
-    accept_conflicts = serializers.BooleanField(default=True, help_text="If false, a conflict is refused with 400.")
+    accept_conflicts = serializers.BooleanField(default=False, help_text="Unless it is true, a conflict is a 400.")
 
 
 class ChangeOptionsSerializer(SubmissionSerializer):
