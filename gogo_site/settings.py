@@ -52,6 +52,8 @@ if _public.scheme == "https":
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Browsers share cookies between ports, so two homes on one host would sign each other out.
 SESSION_COOKIE_NAME = f"gogo_session_{_home.fingerprint}"
+GOGO_TOKEN_DAYS = environment.number("GOGO_TOKEN_DAYS", 90, most=3650)
+GOGO_WRONG_PASSWORDS_PER_ADDRESS = environment.number("GOGO_WRONG_PASSWORDS_PER_ADDRESS", 50)
 GOGO_MOST_RUNS = environment.number("GOGO_MOST_RUNS", 100)
 GOGO_DRAIN_SECONDS = environment.number("GOGO_DRAIN_SECONDS", 20)
 GOGO_KEEP_TRACES_DAYS = environment.number("GOGO_KEEP_TRACES_DAYS", 30, most=36_500)

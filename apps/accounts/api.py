@@ -10,18 +10,19 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.accounts import profile
-from apps.accounts.authentication import require_sign_in_attempts, signed_in
-from apps.accounts.models import BankAccount, IdentityDocument, User
-from apps.accounts.services import token_issue
+from apps.accounts.authentication import signed_in
+from apps.accounts.models import ApiToken, BankAccount, IdentityDocument, User
+from apps.accounts.services import token_digest, token_issue
 from apps.core.api import validated
 from apps.core.encryption import masked
 from apps.core.errors import InvalidInput
 
 
 class TokenSerializer(serializers.Serializer[Any]):
-    username = serializers.CharField(max_length=150, write_only=True)
+    username = serializers.CharField(max_length=254, write_only=True, help_text="Or an email address.")
     password = serializers.CharField(max_length=1000, write_only=True, trim_whitespace=False)
     token = serializers.CharField(read_only=True)
+    expires_at = serializers.DateTimeField(read_only=True)
 
 
 class TokenView(APIView):
@@ -32,11 +33,12 @@ class TokenView(APIView):
     def post(self, request: Request) -> Response:
         """Exchange a password for a token, to be sent as `Authorization: Token …`."""
         credentials = validated(TokenSerializer, request.data)
-        require_sign_in_attempts(request._request, credentials["username"])
         user = authenticate(request._request, **credentials)
         if user is None:
             raise InvalidInput({"password": _("The username or password is wrong.")})
-        return Response({"token": token_issue(user=user)})
+        token = token_issue(user=user)
+        expires_at = ApiToken.objects.get(digest=token_digest(token)).expires_at
+        return Response(TokenSerializer({"token": token, "expires_at": expires_at}).data)
 
 
 class SecretField(serializers.CharField):

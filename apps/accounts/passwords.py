@@ -1,7 +1,8 @@
-"""Links that set a password. None is stored: each is signed, and dies when the password changes or is used."""
+"""Links that set a password. None is stored: each is signed, and dies on use, a new password or leaving."""
 
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
@@ -11,6 +12,7 @@ from django.urls import reverse
 from django.utils.http import base36_to_int, urlsafe_base64_encode
 from django.utils.translation import gettext as _
 
+from apps.accounts.attempts import lockout_end
 from apps.accounts.models import User
 from apps.core.audit import audit
 from apps.core.errors import TooMany
@@ -26,6 +28,10 @@ class Links(PasswordResetTokenGenerator):
     """An invitation lasts PASSWORD_RESET_TIMEOUT. A link that could take over an account in use lasts less."""
 
     RESET_LASTS = timedelta(hours=2)
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        value = super()._make_hash_value(user, timestamp)
+        return f"{value}:{user.access_version}" if user.access_version else value
 
     def check_token(self, user: User | None, token: str | None) -> bool:
         if not (user and token and user.is_active and super().check_token(user, token)):
@@ -63,7 +69,7 @@ def password_reset_ask(*, name: str, address: str | None) -> None:
     """Says nothing of whether the username or email address is anyone's."""
     if not RESETS_FROM_AN_ADDRESS.admits(address):
         raise TooMany(_("Too many links were asked for from here. Try again in an hour."))
-    for user in User.objects.filter(Q(username=name) | Q(email__iexact=name), is_active=True)[:5]:
+    for user in User.objects.filter(Q(username__iexact=name) | Q(email__iexact=name), is_active=True)[:5]:
         if can_be_mailed(user) and RESETS_FOR_A_PERSON.admits(user.pk):
             audit("user.password_reset_asked", user, actor=None)
             publish(RESET_ASKED, user_id=user.pk)
@@ -76,3 +82,4 @@ def password_set(*, user: User, password: str, actor: User) -> None:
     user.save(update_fields=["password"])
     user.api_tokens.all().delete()
     audit("user.password_set", user, actor=actor)
+    lockout_end(user)

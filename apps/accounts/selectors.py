@@ -13,6 +13,15 @@ def people_with_role(role: str) -> QuerySet[User]:
     return User.objects.filter(roles__contains=[role], is_active=True)
 
 
+def account_named(name: str) -> User | None:
+    """For signing in: the exact username, or else the one person with this username in any case or this email."""
+    active = User.objects.filter(is_active=True)
+    if exact := active.filter(username=name).first():
+        return exact
+    alike = list(active.filter(Q(username__iexact=name) | Q(email__iexact=name))[:2]) if name else []
+    return alike[0] if len(alike) == 1 else None
+
+
 def only_entity() -> LegalEntity | None:
     """In a company that has just one, everyone belongs to it."""
     entities = list(LegalEntity.objects.all()[:2])

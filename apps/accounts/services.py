@@ -1,12 +1,21 @@
 import secrets
+from collections.abc import Collection
+from datetime import timedelta
 from hashlib import sha256
 
 from django.db import transaction
+from django.utils import timezone
 
 from apps.accounts.models import ApiToken, User
 from apps.accounts.roles import Role
+from apps.accounts.selectors import people_with_role
 from apps.core.audit import audit
 from apps.core.outbox import publish
+
+DEACTIVATED = "user.deactivated"
+LEAVING_DATE_SET, LEAVING_DATE_CLEARED = "user.leaving_date_set", "user.leaving_date_cleared"
+# Until then, a program that still sends one is told that it has expired.
+EXPIRED_TOKENS_KEPT = timedelta(days=90)
 
 
 @transaction.atomic
@@ -29,8 +38,36 @@ def role_grant(*, user_id: int, role: Role) -> None:
         audit("user.roles_changed", user, actor=None, roles=user.roles)
 
 
+def tokens_delete_expired() -> None:
+    ApiToken.objects.filter(expires_at__lt=timezone.now() - EXPIRED_TOKENS_KEPT).delete()
+
+
 def person_left(*, user: User, actor: User | None) -> None:
-    """What follows a deactivation, in its transaction."""
-    user.api_tokens.all().delete()
+    """What follows a deactivation, in its transaction. The database itself has ended their access."""
     audit("user.deactivated", user, actor=actor)
-    publish("user.deactivated", user_id=user.pk)
+    publish(DEACTIVATED, user_id=user.pk)
+
+
+def employment_changed(*, user: User, fields: Collection[str], actor: User | None) -> None:
+    """What follows the saving of these changed fields, in its transaction."""
+    if "left_on" in fields:
+        audit("user.last_day_changed", user, actor=actor, left_on=user.left_on)
+    if "is_active" in fields and not user.is_active:
+        person_left(user=user, actor=actor)
+    elif "is_active" in fields:
+        audit("user.reactivated", user, actor=actor)
+    if "left_on" in fields and user.is_active:
+        publish(LEAVING_DATE_SET if user.left_on else LEAVING_DATE_CLEARED, user_id=user.pk)
+
+
+def leavers_deactivate_due() -> None:
+    due = User.objects.filter(is_active=True, left_on__lt=timezone.localdate())
+    for user_id in due.values_list("id", flat=True):
+        with transaction.atomic():
+            administrators = list(people_with_role(Role.ADMINISTRATOR).select_for_update(no_key=True).order_by("id"))
+            user = due.select_for_update(no_key=True).filter(id=user_id).first()
+            # The only administrator stays, since nobody else could make another.
+            if user and administrators != [user]:
+                user.is_active = False
+                user.save(update_fields=["is_active"])
+                person_left(user=user, actor=None)

@@ -1,7 +1,9 @@
+from django.contrib import admin
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 from django.views.generic import RedirectView
 
+from apps.accounts.admin.choosers import ChooserView
 from apps.accounts.api import BankAccountView, DocumentsView, DocumentView, ProfileView, RevealView, TokenView
 from apps.accounts.views import signing_in
 from apps.accounts.views.profile import profile
@@ -25,4 +27,5 @@ pages = [
     # The admin's own pages would neither say why a guess is refused, nor offer a reset, nor revoke tokens.
     path("admin/login/", signing_in.sign_in_to_admin),
     path("admin/password_change/", RedirectView.as_view(pattern_name="password_change")),
+    path("admin/autocomplete/", admin.site.admin_view(ChooserView.as_view(admin_site=admin.site))),
 ]

@@ -30,19 +30,19 @@ IN_FLIGHT_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class SignIn:
-    """By a token's digest, or by a session that began under this password."""
+    """By a token's digest, or by a session that began under this `User.access_stamp`."""
 
     user_id: int
     digest: str = ""
     session_key: str = ""
-    password_hash: str = ""
+    access_stamp: str = ""
 
     @classmethod
     def of(cls, scope: Any) -> "SignIn":
         user = scope["user"]
         if "token" in scope:
             return cls(user.pk, digest=token_digest(scope["token"]))
-        return cls(user.pk, session_key=scope["session"].session_key, password_hash=user.password)
+        return cls(user.pk, session_key=scope["session"].session_key, access_stamp=user.access_stamp)
 
 
 class Watched(Protocol):
@@ -57,17 +57,19 @@ class Watched(Protocol):
 
 def still_valid(sign_ins: set[SignIn]) -> set[SignIn]:
     users = User.objects.filter(AnyOf(F("id"), {each.user_id for each in sign_ins}), is_active=True)
-    tokens = ApiToken.objects.filter(AnyOf(F("digest"), {each.digest for each in sign_ins}))
+    tokens = ApiToken.objects.filter(
+        AnyOf(F("digest"), {each.digest for each in sign_ins}), expires_at__gt=timezone.now()
+    )
     sessions = Session.objects.filter(
         AnyOf(F("pk"), {each.session_key for each in sign_ins}), expire_date__gt=timezone.now()
     )
-    passwords = dict(users.values_list("id", "password"))
+    stamps = {user.pk: user.access_stamp for user in users.only("password", "access_version")}
     digests, keys = set(tokens.values_list("digest", flat=True)), set(sessions.values_list("pk", flat=True))
     return {
         each
         for each in sign_ins
-        if each.user_id in passwords
-        and (each.digest in digests or (each.session_key in keys and each.password_hash == passwords[each.user_id]))
+        if each.user_id in stamps
+        and (each.digest in digests or (each.session_key in keys and each.access_stamp == stamps[each.user_id]))
     }
 
 

@@ -1,15 +1,23 @@
 """The kinds of admin page: records that only services change, reports, and configuration that staff edit."""
 
+from collections import defaultdict
+from operator import attrgetter
 from typing import Any
 
-from django.db import models
+from django.contrib.admin.utils import NestedObjects
+from django.contrib.auth import get_user_model
+from django.db import models, router
 from django.http import HttpRequest
 from django.urls import URLPattern
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 from simple_history.admin import SimpleHistoryAdmin
 from unfold.admin import ModelAdmin
 
 from apps.core.audit import audit
 from apps.core.redaction import mask_personal
+
+MAX_USES_NAMED = 10
 
 
 class ReadOnly:
@@ -35,6 +43,24 @@ class ReportAdmin(RecordAdmin):
 
 
 class AuditedAdmin(ModelAdmin):
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        field = super().formfield_for_foreignkey(db_field, request, **options)
+        if field and db_field.related_model is get_user_model():
+            field.label_from_instance = attrgetter("label")
+        return field
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Django blames permissions whenever a record that uses these is one that the person could not delete."""
+        deleted, counts, lacking, protected = super().get_deleted_objects(objs, request)
+        if not protected:
+            return deleted, counts, lacking, protected
+        collector = NestedObjects(using=router.db_for_write(self.model))
+        collector.collect(objs)
+        by_model = defaultdict(list)
+        for record in sorted(collector.protected, key=lambda each: (each._meta.label, each.pk)):
+            by_model[type(record)].append(record)
+        return deleted, counts, set(), [_use_by(records, request.user) for records in by_model.values()]
+
     def log_addition(self, request: Any, obj: models.Model, message: Any) -> Any:
         audit(f"{obj._meta.model_name}.added", obj, actor=request.user)
         return _mask_log_entry(super().log_addition(request, obj, message))
@@ -51,6 +77,19 @@ class AuditedAdmin(ModelAdmin):
         for obj in queryset:
             audit(f"{obj._meta.model_name}.deleted", obj, actor=request.user, text={"name": str(obj)})
         return [_mask_log_entry(entry) for entry in super().log_deletions(request, queryset)]
+
+
+def _use_by(records: list[Any], reader: Any) -> tuple[str, str]:
+    """The kind and number of these records, and the first of their names for a reader who may see them."""
+    opts = records[0]._meta
+    kind = f"{capfirst(opts.verbose_name_plural)} ({len(records)})"
+    if not reader.has_perm(f"{opts.app_label}.view_{opts.model_name}"):
+        return kind, ""
+    is_person = isinstance(records[0], get_user_model())
+    names = ", ".join(each.label if is_person else str(each) for each in records[:MAX_USES_NAMED])
+    if more := len(records[MAX_USES_NAMED:]):
+        names = _("%(names)s, and %(count)d more") % {"names": names, "count": more}
+    return kind, names
 
 
 def _mask_log_entry(entry: Any) -> Any:

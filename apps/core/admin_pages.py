@@ -38,3 +38,14 @@ def money_column(name: str, label: StrOrPromise, *, sortable: bool = True) -> Ca
 
     column.__name__ = name
     return admin.display(column, description=label, ordering=name if sortable else None)
+
+
+def person_column(name: str, label: StrOrPromise) -> Callable[[Any], str | None]:
+    """For `list_display`, which would print a name that two people may share."""
+
+    def column(record: Any) -> str | None:
+        person = getattr(record, name)
+        return person.label if person else None
+
+    column.__name__ = name
+    return admin.display(column, description=label, ordering=name)

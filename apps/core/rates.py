@@ -14,7 +14,10 @@ class Rate:
     seconds: int
 
     def is_used_up(self, who: object) -> bool:
-        return bool(cache.get(self._key(who), 0) >= self.limit)
+        return self.used(who) >= self.limit
+
+    def used(self, who: object) -> int:
+        return int(cache.get(self._key(who), 0))
 
     def count(self, who: object) -> int:
         """How many there have been, with this one."""
@@ -27,6 +30,11 @@ class Rate:
     def admits(self, who: object) -> bool:
         """Counts and judges in one step, so that requests which come together cannot all pass."""
         return self.count(who) <= self.limit
+
+    def give_back(self, who: object) -> None:
+        """Undo one `count`, unless its window has closed."""
+        with suppress(ValueError):
+            cache.decr(self._key(who))
 
     def forget(self, who: object) -> None:
         cache.delete(self._key(who))

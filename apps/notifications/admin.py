@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.authentication import signed_in
 from apps.core.admin_bases import RecordAdmin
+from apps.core.admin_pages import person_column
 from apps.core.menu import MenuEntry, Section, Waiting
 from apps.notifications.channels import CHANNELS
 from apps.notifications.models import Delivery
@@ -39,8 +40,8 @@ class DeliveryAdmin(RecordAdmin):
             about=_("What was sent by email or DingTalk in the last 90 days, and what failed."),
         )
     ]
-    list_display = ["created_at", "user", "sent_by", "title", "status", "attempts", "error"]
-    fields = [*list_display, "attempted_at"]
+    list_display = ["created_at", person_column("user", _("person")), "sent_by", "title", "status", "attempts", "error"]
+    fields = ["created_at", "user", "sent_by", "title", "status", "attempts", "error", "attempted_at"]
     list_select_related = ["user"]
     list_filter = [StateFilter]
     search_fields = ["user__username", "user__name", "title"]

@@ -11,7 +11,7 @@ from django.db.migrations.state import ProjectState
 
 # The migrations that make what no model describes. One that only rewrites rows marks its operations `elidable`.
 BEFORE_TABLES = [("llm", "0001_vector_extension")]
-AFTER_TABLES = [("core", "0002_audit_is_append_only")]
+AFTER_TABLES = [("core", "0002_audit_is_append_only"), ("accounts", "0004_leaving_ends_access")]
 
 
 def create_tables() -> None:

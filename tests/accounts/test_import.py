@@ -106,7 +106,7 @@ def test_a_leaver_is_signed_out_and_their_approvals_pass_on(load, employee, mana
 
     said = load(f"工号,状态,离职日期\n00003,离职,\n00002,,{day(-1)}\n00001,在职,{day(0)}\n")
 
-    assert "演示经理 has left" in said
+    assert "演示经理 (00003) has left" in said
     assert set(User.objects.filter(is_active=False).values_list("username", flat=True)) == {"manager", "colleague"}
     assert manager.get("orders/").status_code == 401
     assert sign_in("admin").post(f"orders/{order['id']}/approve/").json()["status"] == "approved"

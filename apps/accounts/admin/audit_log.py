@@ -19,8 +19,9 @@ from unfold.contrib.filters.admin import DropdownFilter, RangeDateFilter, TextFi
 from unfold.contrib.filters.forms import RangeDateForm
 
 from apps.accounts.admin.audit_words import DEEDS, deed_of, details_of, model_of
-from apps.accounts.models import Delegation
+from apps.accounts.models import Delegation, User
 from apps.core.admin_bases import RecordAdmin
+from apps.core.admin_pages import person_column
 from apps.core.menu import MenuEntry, Section
 from apps.core.models import AuditEntry
 from apps.core.text import shortened
@@ -91,7 +92,7 @@ class KindFilter(DropdownFilter):
 @admin.register(AuditEntry)
 class AuditEntryAdmin(RecordAdmin):
     menu = [MenuEntry(Section.SYSTEM, 90, _("Audit log"), "history")]
-    list_display = ["at", "actor", "deed", "record", "details"]
+    list_display = ["at", person_column("actor", _("who")), "deed", "record", "details"]
     fields = readonly_fields = ["at", "actor", "deed", "record", "all_details", "action"]
     list_select_related = ["actor", "text"]
     list_filter = [("at", DaysFilter), ActorFilter, DeedFilter, KindFilter]
@@ -147,4 +148,5 @@ def _name_records(entries: list[AuditEntry]) -> None:
         records = model._default_manager.select_related().in_bulk({entry.subject_id for entry in theirs})
         for entry in theirs:
             if record := records.get(int(entry.subject_id)):
-                vars(entry)["record_name"] = str(getattr(record, "number", "") or record)
+                name = record.label if isinstance(record, User) else getattr(record, "number", "") or record
+                vars(entry)["record_name"] = str(name)

@@ -38,9 +38,11 @@ DEEDS = {
     "document_added": _("ID document added"),
     "document_removed": _("ID document removed"),
     "invited": _("Invited"),
+    "last_day_changed": _("Last day changed"),
     "numbers_revealed": _("Personal numbers revealed"),
     "password_reset_asked": _("Password reset asked for"),
     "password_set": _("Password set"),
+    "reactivated": _("Reactivated"),
     "roles_changed": _("Roles changed"),
     # Orders and approvals
     "approved": _("Approved"),

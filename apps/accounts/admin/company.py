@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.accounts import models
 from apps.accounts.tables.departments import DepartmentImporter
 from apps.core.admin_bases import AuditedAdmin, ConfigurationAdmin
+from apps.core.admin_pages import person_column
 from apps.core.menu import MenuEntry, Section
 from apps.core.tables.admin import ImportExport
 
@@ -19,7 +20,7 @@ class LegalEntityAdmin(ConfigurationAdmin):
 class DepartmentAdmin(ImportExport, ConfigurationAdmin):
     menu = [MenuEntry(Section.COMPANY, 20, _("Departments"), "lan")]
     table = DepartmentImporter()
-    list_display = ["code", "name", "parent", "head"]
+    list_display = ["code", "name", "parent", person_column("head", _("head"))]
     list_select_related = ["parent", "head"]
     search_fields = ["code", "name"]
     autocomplete_fields = ["parent", "head"]
@@ -51,9 +52,10 @@ class ApiTokenAdmin(AuditedAdmin):
             about=_("A token is made when a program signs in as someone. Delete it to revoke it."),
         )
     ]
-    list_display = readonly_fields = ["user", "created_at"]
+    list_display = [person_column("user", _("person")), "created_at", "expires_at"]
+    readonly_fields = ["user", "created_at", "expires_at"]
     list_select_related = ["user"]
-    search_fields = ["user__username", "user__name"]
+    search_fields = ["user__username", "user__name", "user__employee_number"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
@@ -16,15 +17,17 @@ from unfold.forms import AdminPasswordChangeForm, UserCreationForm
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from apps.accounts import models
+from apps.accounts.attempts import lockout_end
 from apps.accounts.authentication import signed_in
 from apps.accounts.forms import SecretsForm
 from apps.accounts.passwords import people_invite
 from apps.accounts.profile import bank_account_changed, numbers_reveal
 from apps.accounts.roles import Role
 from apps.accounts.selectors import HAS_NO_PASSWORD, only_entity, people_with_role
-from apps.accounts.services import person_left
+from apps.accounts.services import employment_changed
 from apps.accounts.tables.people import PeopleImporter
 from apps.core.admin_bases import AuditedAdmin
+from apps.core.admin_pages import person_column
 from apps.core.audit import audit
 from apps.core.errors import Refusal
 from apps.core.links import public_url
@@ -51,9 +54,14 @@ class PersonForm(SecretsForm):
 
     def clean(self) -> dict[str, Any]:
         values = super().clean()
-        administrators = people_with_role(Role.ADMINISTRATOR)
+        if values.get("is_active") and (last_day := values.get("left_on")) and last_day < timezone.localdate():
+            if not self.instance.is_active and last_day == self.instance.left_on:
+                values["left_on"] = None  # They have come back, and the old day would deactivate them again.
+            else:
+                values["is_active"] = False
         stays = values.get("is_active") and Role.ADMINISTRATOR in values.get("roles", [])
-        if not stays and list(administrators[:2]) == [self.instance]:
+        gets_last_day = values.get("left_on") and "left_on" in self.changed_data
+        if (gets_last_day or not stays) and list(people_with_role(Role.ADMINISTRATOR)[:2]) == [self.instance]:
             self.add_error("roles", _("This is the only administrator. Make another one first."))
         return values
 
@@ -70,6 +78,7 @@ class NewPersonForm(UserCreationForm):
 class PasswordForm(AdminPasswordChangeForm):
     def save(self, commit: bool = True) -> Any:
         self.user.api_tokens.all().delete()
+        lockout_end(self.user)
         return super().save(commit)
 
 
@@ -129,7 +138,16 @@ class UserAdmin(ImportExport, auth_admin.UserAdmin[Any], AuditedAdmin):
     table = PeopleImporter()
     actions = ["invite"]
     actions_detail = ["reveal"]
-    list_display = ["username", "name", "employee_number", "department", "grade", "manager", "role_names", "is_active"]
+    list_display = [
+        "username",
+        "name",
+        "employee_number",
+        "department",
+        "grade",
+        person_column("manager", _("manager")),
+        "role_names",
+        "is_active",
+    ]
     readonly_fields = ["password_state"]
     list_select_related = ["department", "grade", "manager"]
     list_filter = ["is_active", PasswordFilter, RoleFilter, "grade", "department"]
@@ -148,7 +166,8 @@ class UserAdmin(ImportExport, auth_admin.UserAdmin[Any], AuditedAdmin):
         ),
     ]
     fieldsets = [
-        (None, {"fields": ["username", "password_state", "name", "email", "phone", "language", "is_active", "roles"]}),
+        (None, {"fields": ["username", "password_state", "name", "email", "phone", "language", "roles"]}),
+        (_("Leaving"), {"fields": ["is_active", "left_on"]}),
         IN_THE_COMPANY,
         (_("For booking"), {"fields": [("latin_surname", "latin_given_names")]}),
     ]
@@ -170,8 +189,9 @@ class UserAdmin(ImportExport, auth_admin.UserAdmin[Any], AuditedAdmin):
         super().save_model(request, obj, form, change)
         if "roles" in form.changed_data:
             audit("user.roles_changed", obj, actor=request.user, roles=obj.roles)
-        if "is_active" in form.changed_data and not obj.is_active:
-            person_left(user=obj, actor=request.user)
+        if change:
+            changed = [name for name in ("is_active", "left_on") if getattr(obj, name) != form.initial[name]]
+            employment_changed(user=obj, fields=changed, actor=request.user)
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         super().save_formset(request, form, formset, change)
@@ -180,7 +200,7 @@ class UserAdmin(ImportExport, auth_admin.UserAdmin[Any], AuditedAdmin):
 
     @admin.action(description=_("Invite them to set a password"), permissions=["change"])
     def invite(self, request: HttpRequest, queryset: QuerySet[models.User]) -> HttpResponse | None:
-        links = people_invite(people=queryset, actor=signed_in(request))
+        links = people_invite(people=queryset.select_related("department"), actor=signed_in(request))
         by_hand = {user: public_url(link) for user, link in links.items() if link}
         if emailed := len(links) - len(by_hand):
             messages.success(request, _("Invited by email: %(count)s.") % {"count": emailed})

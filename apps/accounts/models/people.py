@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, ClassVar
 
 from django.conf import settings
@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models.company import CostCentre, Department, Grade, LegalEntity, leads_back
@@ -56,6 +57,14 @@ class User(AbstractBaseUser):
     # As it was when they last signed in.
     browser_language = models.CharField(max_length=10, blank=True, editable=False)
     is_active = models.BooleanField(_("active"), default=True)
+    left_on = models.DateField(
+        _("last day"),
+        null=True,
+        blank=True,
+        help_text=_("They can sign in until the end of this day, and are then deactivated."),
+    )
+    # A trigger raises it, and deletes their API tokens, whenever `is_active` changes. See `access_stamp`.
+    access_version = models.PositiveIntegerField(default=0, editable=False)
     roles = ArrayField(models.CharField(max_length=20, choices=Role), verbose_name=_("roles"), default=list, blank=True)
     employee_number = models.CharField(_("employee number"), max_length=50, blank=True)
     entity = models.ForeignKey(LegalEntity, models.PROTECT, null=True, blank=True, verbose_name=_("legal entity"))
@@ -94,6 +103,35 @@ class User(AbstractBaseUser):
         self.phone = tidy_phone(self.phone)
         if leads_back(self, "manager"):
             raise ValidationError({"manager": _("People cannot report to themselves, directly or through others.")})
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        salt = "django.contrib.auth.models.AbstractBaseUser.get_session_auth_hash"
+        return salted_hmac(salt, self.access_stamp, secret=secret, algorithm="sha256").hexdigest()
+
+    @property
+    def access_stamp(self) -> str:
+        """Sessions, sockets and links end when it changes. For someone who has never left, it is what Django uses."""
+        return f"{self.password}:{self.access_version}" if self.access_version else self.password
+
+    @property
+    def label(self) -> str:
+        """For a list or a chooser, since two people may share a name."""
+        code = self.employee_number or self.username
+        return code if code == str(self) else f"{self} ({code})"
+
+    @property
+    def label_with_department(self) -> str:
+        parts = [self.label, self.department, not self.is_active and _("Has left")]
+        return " · ".join(str(part) for part in parts if part)
+
+    @property
+    def is_leaving(self) -> bool:
+        """Whether they have left or have a last day."""
+        return not self.is_active or self.left_on is not None
+
+    @property
+    def is_past_last_day(self) -> bool:
+        return self.left_on is not None and self.left_on < timezone.localdate()
 
     @property
     def notice_language(self) -> str:
@@ -240,12 +278,17 @@ class Delegation(models.Model):
         return f"{day(self.starts_on)} – {end}"
 
 
+def token_expiry() -> datetime:
+    return timezone.now() + timedelta(days=settings.GOGO_TOKEN_DAYS)
+
+
 class ApiToken(models.Model):
     """Only the digest is kept, so a copy of the database signs nobody in."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens", verbose_name=_("person"))
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    expires_at = models.DateTimeField(_("expires on"), default=token_expiry)
 
     class Meta:
         verbose_name = _("API token")
@@ -253,3 +296,7 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} {self.created_at:%Y-%m-%d}"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at <= timezone.now()

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from apps.accounts.models import User
-from apps.accounts.services import person_left
+from apps.accounts.services import employment_changed
 from apps.accounts.tables.people_plan import PeoplePlanner
 from apps.accounts.tables.references import reference_to
 from apps.core.audit import audit_entry
@@ -68,7 +68,7 @@ class PeopleImporter(Importer):
                 "left_on",
                 gettext_lazy("last day"),
                 ["离职日期", "leaving date", "termination date"],
-                help=_("One that has passed deactivates the person."),
+                help=_("The person is deactivated once it has passed. An empty cell clears one that is still to come."),
             ),
         ]
 
@@ -96,8 +96,7 @@ class PeopleImporter(Importer):
         ]
         insert_many(AuditEntry, entries)
         for change in plan.changed:
-            if "is_active" in change.old and not change.record.is_active:
-                person_left(user=change.record, actor=actor)
+            employment_changed(user=change.record, fields=change.old, actor=actor)
 
     def written(self, records: Iterable[User]) -> Iterable[Written]:
         return (_written(user) | {"phone": masked(user.phone)} for user in records)
@@ -117,4 +116,5 @@ def _written(user: User) -> Written:
         "home_city": user.home_city.name if user.home_city else "",
         "cost_centre": user.cost_centre.code if user.cost_centre else "",
         "is_active": _("Yes") if user.is_active else _("No"),
+        "left_on": user.left_on.isoformat() if user.left_on else "",
     }

@@ -8,7 +8,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import CostCentre, Department, Grade, LegalEntity, User
@@ -53,6 +52,7 @@ class PeoplePlanner(LinkedPlanner[User]):
         self._people = people_index(stored)
         self._usernames = {user.pk: user.username for user in stored}
         self._was_active = {user.pk for user in stored if user.is_active}
+        self._given_last_day: set[int] = set()
         self._units = {name: Index(model.objects.all(), *fields) for name, (model, fields) in _UNITS.items()}
         self._languages = _LANGUAGES | {
             folded(each): code for code, name in settings.LANGUAGES for each in (code, name)
@@ -99,12 +99,7 @@ class PeoplePlanner(LinkedPlanner[User]):
             record.entity = self._only_entity
         if "home_city" in row.cells:
             self._set_city(row, record)
-        with self.cell(row, "is_active"):
-            if row["is_active"]:
-                record.is_active = _is_present(row["is_active"])
-        with self.cell(row, "left_on"):
-            if not is_nothing(row["left_on"]) and read_date(row["left_on"]) < timezone.localdate():
-                record.is_active = False
+        self._set_employment(row, record)
 
     def link(self, rows: list[tuple[Row, User]], records: list[User]) -> None:
         people, usernames = people_index(records), Counter(key(user.username) for user in records)
@@ -145,6 +140,28 @@ class PeoplePlanner(LinkedPlanner[User]):
             self.plan.needed.append(unit)
         return unit
 
+    def _set_employment(self, row: Row, user: User) -> None:
+        was_active, old_day = user.is_active, user.left_on
+        with self.cell(row, "is_active"):
+            if row["is_active"]:
+                user.is_active = _is_present(row["is_active"])
+        with self.cell(row, "left_on"):
+            if not is_nothing(row["left_on"]):
+                user.left_on = read_date(row["left_on"])
+                user.is_active = user.is_active and not user.is_past_last_day
+            elif user.is_active and ("left_on" in row.cells or (not was_active and user.is_past_last_day)):
+                user.left_on = None
+        if user.is_active and not was_active:
+            self._note(row, _("%(name)s had left, and can sign in again."), user)
+        elif user.is_active and user.left_on and user.left_on != old_day:
+            self._note(row, _("%(name)s will be deactivated after %(day)s."), user)
+            self._given_last_day.add(id(user))
+        elif old_day and not user.left_on:
+            self._note(row, _("%(name)s is no longer leaving: their last day is cleared."), user)
+
+    def _note(self, row: Row, message: str, user: User) -> None:
+        self.plan.notes.append(Problem(message % {"name": user.label, "day": user.left_on}, row.number))
+
     def _set_city(self, row: Row, user: User) -> None:
         if is_nothing(text := row["home_city"]) or self._city(text):
             user.home_city = self._city(text)
@@ -154,16 +171,18 @@ class PeoplePlanner(LinkedPlanner[User]):
 
     def _note_leavers(self, rows: list[tuple[Row, User]], records: list[User]) -> None:
         managers = {id(user.manager) for user in records if user.is_active}
-        has_administrator = any(user.is_active and user.is_superuser for user in records)
+        administrators = [user for user in records if user.is_active and user.is_superuser]
         for row, user in rows:
-            if user.is_active or user.pk not in self._was_active:
-                continue
-            if user.is_superuser and not has_administrator:
+            has_left = not user.is_active and user.pk in self._was_active
+            is_only = user.is_superuser and all(each is user for each in administrators)
+            if is_only and (has_left or id(user) in self._given_last_day):
                 self.problems.append(Problem(_("This is the only administrator. Make another one first."), row.number))
+            if not has_left:
+                continue
             message = _("%(name)s has left: they are signed out, and their open approvals are passed on.")
             if id(user) in managers:
                 message += " " + _("Some people still have them as their manager.")
-            self.plan.notes.append(Problem(message % {"name": user}, row.number))
+            self._note(row, message, user)
         if absent := len(self._was_active - {user.pk for _row, user in rows}):
             message = _("Active people who are not in the file, and stay as they are: %(count)s.")
             self.plan.notes.append(Problem(message % {"count": absent}))

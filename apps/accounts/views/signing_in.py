@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
@@ -15,7 +17,6 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
 
-from apps.accounts.authentication import forget_failed_sign_ins, require_sign_in_attempts
 from apps.accounts.models import User
 from apps.accounts.passwords import LINKS, password_reset_ask, password_set
 from apps.core.errors import TooMany
@@ -24,9 +25,13 @@ from apps.core.errors import TooMany
 class SignInForm(AuthenticationForm):
     error_messages = {**AuthenticationForm.error_messages, "invalid_login": _("The username or password is wrong.")}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["username"].label = _("Username or email address")
+
     def clean(self) -> dict[str, Any]:
-        _require_attempts(self.request, self.cleaned_data.get("username"))
-        return super().clean()
+        with _limit_as_form_error():
+            return super().clean()
 
 
 class SignInView(LoginView):
@@ -99,7 +104,6 @@ class SetPasswordView(PasswordResetConfirmView):
     success_url = reverse_lazy("profile")
 
     def form_valid(self, form: NewPasswordForm) -> HttpResponse:
-        forget_failed_sign_ins(self.request, form.user.username)
         _note_browser_language(form.user.pk)
         messages.success(self.request, _("Your password is set."))
         return super().form_valid(form)
@@ -118,8 +122,9 @@ class ChangePasswordForm(NewPasswordForm):
     def clean_old_password(self) -> str:
         """A guess here counts as one at signing in."""
         password: str = self.cleaned_data["old_password"]
-        _require_attempts(self.request, self.user.username)
-        if authenticate(self.request, username=self.user.username, password=password) is None:
+        with _limit_as_form_error():
+            user = authenticate(self.request, username=self.user.username, password=password)
+        if user != self.user:
             raise ValidationError(_("This is not your present password."))
         return password
 
@@ -141,8 +146,9 @@ def _note_browser_language(user_id: int) -> None:
     User.objects.filter(id=user_id).update(browser_language=get_language())
 
 
-def _require_attempts(request: HttpRequest | None, username: str | None) -> None:
+@contextmanager
+def _limit_as_form_error() -> Iterator[None]:
     try:
-        require_sign_in_attempts(request, username)
+        yield
     except TooMany as refusal:
         raise ValidationError(str(refusal)) from refusal
