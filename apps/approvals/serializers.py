@@ -17,10 +17,13 @@ class ApprovalSerializer(serializers.ModelSerializer[Approval]):
     status = serializers.CharField(help_text="pending, approved, rejected, returned or withdrawn")
     requester = serializers.CharField(source="requester.username")
     flags = serializers.ListField(child=serializers.CharField())
+    later_flags = serializers.ListField(child=serializers.CharField(), help_text="What came after the decision.")
 
     class Meta:
         model = Approval
-        fields = ["id", "kind", "title", "status", "requester", "amount", "flags", "created_at", "closed_at"]
+        fields = [
+            "id", "kind", "title", "status", "requester", "amount", "flags", "later_flags", "created_at", "closed_at",
+        ]  # fmt: skip
 
 
 class SheetLineSerializer(serializers.Serializer[Any]):
@@ -32,6 +35,7 @@ class SheetLineSerializer(serializers.Serializer[Any]):
 class SheetPartSerializer(serializers.Serializer[Any]):
     heading = serializers.CharField()
     lines = SheetLineSerializer(many=True)
+    is_later = serializers.BooleanField(help_text="It came after the decision, and is no part of what was decided.")
 
 
 class HappeningSerializer(serializers.Serializer[Any]):
@@ -44,13 +48,14 @@ class ApprovalDetailSerializer(ApprovalSerializer):
     """Of an approval that has been given its `screen`."""
 
     sheet = SheetPartSerializer(source="screen.parts", many=True)
+    sheet_note = serializers.CharField(source="screen.note", help_text="Of which moment the sheet is.")
     history = HappeningSerializer(source="screen.history", many=True)
     steps_to_come = serializers.ListField(source="screen.steps_to_come", child=serializers.CharField())
     actions = serializers.ListField(source="screen.actions", child=serializers.CharField())
 
     class Meta:
         model = Approval
-        fields = [*ApprovalSerializer.Meta.fields, "sheet", "history", "steps_to_come", "actions"]
+        fields = [*ApprovalSerializer.Meta.fields, "sheet", "sheet_note", "history", "steps_to_come", "actions"]
 
 
 class ApprovalFilterSerializer(serializers.Serializer[Any]):

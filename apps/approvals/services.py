@@ -13,6 +13,7 @@ from apps.approvals.reasons import checked_reason
 from apps.approvals.routing import route_for
 from apps.approvals.seating import assign, step_begin, step_tend
 from apps.approvals.selectors import approvals_visible_to, open_assignments
+from apps.approvals.sheets import sheet_keep
 from apps.approvals.subjects import SUBJECTS, Case, Decision
 from apps.approvals.topics import APPROVAL_MOVED
 from apps.core import outbox
@@ -45,12 +46,13 @@ def approval_open(*, kind: str, subject_id: int) -> Approval:
         flags=[flag for flag in Approval.Flag.values if getattr(case, flag)],
         flow_name=route.flow.name if route.flow else "",
     )
+    sheet_keep(approval)
     Step.objects.bulk_create(
         Step(approval=approval, position=position, who=rule.who, role=rule.role, people=rule.people, needs=rule.needs)
         for position, (rule, _seats) in enumerate(route.steps, start=1)
     )
     if not route.steps:
-        audit("approval.passed_by_itself", approval, actor=None, flow=approval.flow_name)
+        audit("approval.passed_by_itself", approval, actor=None, flow=route.flow and route.flow.pk)
     _go_on(approval, Decision("approved", None, ""))
     return approval
 
@@ -65,8 +67,11 @@ def approval_decide(*, approval_id: int, approver: User, verdict: Verdict, reaso
     decision = Decision(verdict, approver, checked_reason(reason))
     if verdict != "approved" and not decision.reason:
         raise InvalidInput({"reason": _("Say why, so that the requester knows what to change.")})
+    if verdict == "approved":
+        approval.subject.require_approvable(approval.subject_id)
+    sheet_keep(approval, approver)
     theirs.update(status=verdict, reason=decision.reason, decided_at=timezone.now())
-    audit(f"approval.{verdict}", approval, actor=approver, reason=decision.reason)
+    audit(f"approval.{verdict}", approval, actor=approver)
 
     waiting = step.assignments.filter(status=Outcome.PENDING)
     waiting.filter(seat__in=seats).update(status=Outcome.WITHDRAWN)
@@ -95,7 +100,7 @@ def approval_hand_over(*, approval_id: int, user: User, to: User, reason: str = 
     waiting.filter(seat=seat).update(status=Outcome.WITHDRAWN)
     assign(step, seat, to, Assignment.Cause.HANDED_OVER, user, reason)
     step_tend(step)
-    audit("approval.handed_over", approval, actor=user, to=to.username, reason=reason)
+    audit("approval.handed_over", approval, actor=user, to=to.username)
     _announce_move(approval)
     return approval
 
@@ -105,6 +110,8 @@ def approval_withdraw(*, kind: str, subject_id: int) -> None:
     """Take back whatever is pending. The caller holds the subject's lock."""
     pending = Approval.objects.filter(subject_kind=kind, subject_id=subject_id, status=Outcome.PENDING)
     for approval in pending.select_for_update():
+        if not approval.sheets.exists():  # It was sent before requests kept their sheets.
+            sheet_keep(approval)
         _close(approval, Outcome.WITHDRAWN)
 
 

@@ -25,6 +25,8 @@ class Case:
     entity: LegalEntity | None = None
     department: Department | None = None
     amount: Decimal | None = None
+    # A part of the cost could not be worked out, so `amount` is only the least that it comes to.
+    has_unknown_cost: bool = False
     breaches_policy: bool = False
     is_abroad: bool = False
     is_retroactive: bool = False
@@ -55,6 +57,8 @@ class Part:
 
     heading: str
     lines: Sequence[Line]
+    # It came after the decision, and is no part of what was decided.
+    is_later: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,18 @@ class Subject(Protocol):
     def case(self, subject_id: int) -> Case: ...
 
     def sheet(self, subject_id: int) -> list[Part]:
-        """What the approver needs to know."""
+        """What the approver needs to know, from the record as it is now. The approval keeps copies of it."""
+
+    def later_parts(self, subject_id: int) -> list[Part]:
+        """What goes on changing after the decision, such as a trip's bookings. It is shown apart from the copy."""
+        return []
+
+    def later_status(self, subject_id: int) -> str:
+        """A sentence on what has become of the record since its approval was closed, if anything has."""
+        return ""
+
+    def require_approvable(self, subject_id: int) -> None:
+        """Refuse if nobody may approve it any more. It can still be rejected or returned."""
 
     def decided(self, subject_id: int, decision: Decision) -> None:
         """Put the final decision into effect, in the decision's own transaction."""

@@ -22,7 +22,7 @@ def test_the_log_is_filtered_by_day_person_action_and_record(employee, manager, 
     assert actions(who="演示经理", did="rejected") == ["order.rejected", "approval.rejected"]
     assert actions(did="created", at_from=day(0), at_to=day(0)) == ["order.created"]
     assert actions(at_to=day(-1)) == actions(at_from=day(1)) == []
-    assert "&lt;b&gt;不必去" in client.get(LOG).text
+    assert "不必去" not in client.get(LOG).text
     assert client.get(LOG, {"at_from": "soon"}).status_code == 302
 
 

@@ -29,6 +29,10 @@ class Approval(models.Model):
         HAS_CONFLICT = "has_conflict", _("Conflict")
         IS_RETROACTIVE = "is_retroactive", _("Filed late")
         IS_ABROAD = "is_abroad", _("Abroad")
+        HAS_UNKNOWN_COST = "has_unknown_cost", _("Cost not fully known")
+
+    class LaterFlag(models.TextChoices):
+        BOOKED_OVER_POLICY = "booked_over_policy", _("Since booked over policy")
 
     subject_kind = models.CharField(max_length=50)
     subject_id = models.BigIntegerField()
@@ -41,6 +45,8 @@ class Approval(models.Model):
     department = models.ForeignKey(Department, models.PROTECT, null=True, related_name="+")
     amount = money_field(null=True)
     flags = ArrayField(models.CharField(max_length=20, choices=Flag), default=list)
+    # What has come about since the decision, which leaves `flags` as they were.
+    later_flags = ArrayField(models.CharField(max_length=20, choices=LaterFlag), default=list)
     flow_name = models.CharField(max_length=100, blank=True)
     status = models.CharField(_("status"), max_length=20, choices=Outcome, default=Outcome.PENDING)
     created_at = models.DateTimeField(_("submitted"), auto_now_add=True)
@@ -68,8 +74,8 @@ class Approval(models.Model):
         return reverse("admin:approvals_approval_change", args=[self.pk])
 
     @property
-    def shown_flags(self) -> list[Flag]:
-        return [self.Flag(flag) for flag in self.flags]
+    def shown_flags(self) -> list[Flag | LaterFlag]:
+        return [*map(self.Flag, self.flags), *map(self.LaterFlag, self.later_flags)]
 
     @property
     def current_step(self) -> "Step | None":
@@ -81,6 +87,8 @@ class Step(StepRule):
 
     approval = models.ForeignKey(Approval, models.CASCADE, related_name="steps")
     status = models.CharField(max_length=20, choices=Outcome, default=Outcome.PENDING)
+    # How many seats it had when its turn came, with those for which nobody was found.
+    seat_count = models.PositiveSmallIntegerField(default=0)
 
     class Meta:
         ordering = ["position"]
@@ -98,6 +106,8 @@ class Assignment(models.Model):
         ESCALATED = "escalated"
         HANDED_OVER = "handed_over"
         DELEGATED = "delegated"
+        # They approved at an earlier step, and the company has nobody else for this one.
+        ASKED_AGAIN = "asked_again"
 
     step = models.ForeignKey(Step, models.CASCADE, related_name="assignments")
     seat = models.PositiveSmallIntegerField(default=1)
@@ -125,3 +135,35 @@ class Assignment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.approver}: {self.get_status_display()}"
+
+
+class Sheet(models.Model):
+    """A request as it read when it was sent, or when one person decided it. It is never changed."""
+
+    approval = models.ForeignKey(Approval, models.CASCADE, related_name="sheets")
+    # Nobody, for the sheet as it was sent.
+    approver = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    # By language: a list of parts, each with its heading and lines.
+    parts = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return str(self.approval)
+
+
+class Alert(models.Model):
+    """Someone was told of something about a request. They are told of it once, and may then read the request."""
+
+    approval = models.ForeignKey(Approval, models.CASCADE, related_name="alerts")
+    # What it was about, as in "booking:12".
+    key = models.CharField(max_length=50)
+    recipient = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key", "recipient"], name="alerted_once")]
+
+    def __str__(self) -> str:
+        return f"{self.recipient}: {self.key}"

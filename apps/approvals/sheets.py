@@ -1,0 +1,41 @@
+"""The copies that a request keeps of its sheet, so that a decision is always read beside what was decided."""
+
+from django.conf import settings
+from django.utils import translation
+
+from apps.accounts.models import User
+from apps.approvals.models import Approval, Outcome, Sheet
+from apps.approvals.subjects import Line, Part
+
+
+def current_parts(approval: Approval) -> list[Part]:
+    return [part for part in approval.subject.sheet(approval.subject_id) if part.lines]
+
+
+def later_parts(approval: Approval) -> list[Part]:
+    return [part for part in approval.subject.later_parts(approval.subject_id) if part.lines]
+
+
+def sheet_keep(approval: Approval, approver: User | None = None) -> None:
+    """Copy the sheet in every language. The caller holds the subject's lock."""
+    parts = {}
+    for language, _name in settings.LANGUAGES:
+        with translation.override(language):
+            parts[language] = [_as_json(part) for part in (*current_parts(approval), *later_parts(approval))]
+    approval.sheets.create(approver=approver, parts=parts)
+
+
+def sheet_for(approval: Approval, reader: User) -> Sheet | None:
+    """The copy that the reader decided on. For anyone else, the last copy of a closed request."""
+    own = approval.sheets.filter(approver=reader).last()
+    return own or (None if approval.status == Outcome.PENDING else approval.sheets.last())
+
+
+def kept_parts(sheet: Sheet) -> list[Part]:
+    parts = sheet.parts.get(translation.get_language()) or sheet.parts["zh-hans"]
+    return [Part(part["heading"], [Line(**line) for line in part["lines"]]) for part in parts]
+
+
+def _as_json(part: Part) -> dict[str, object]:
+    lines = [{name: str(value) for name, value in vars(line).items()} for line in part.lines]
+    return {"heading": str(part.heading), "lines": lines}
