@@ -23,6 +23,9 @@ class PersonField(serializers.CharField):
             return found[0]
         if found:
             problem = _("Several people are called “%(name)s”. Give the employee number or the username.")
+        elif User.objects.filter(named).exists():
+            problem = _("%(name)s has left the company. Name someone who works here.")
+            text = str(User.objects.filter(named).latest("id"))
         else:
             problem = _("Nobody here is called “%(name)s”. Give the full name or the employee number.")
         raise serializers.ValidationError(problem % {"name": text})

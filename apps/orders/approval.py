@@ -1,6 +1,8 @@
 """An order's revision as a subject of approval."""
 
+from django.db.models import Q
 from django.utils.functional import lazy
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.approvals.models import Outcome
@@ -10,7 +12,7 @@ from apps.core import outbox
 from apps.orders.conflicts import conflicts_of
 from apps.orders.estimates import is_fully_estimated
 from apps.orders.findings import revision_findings
-from apps.orders.guards import order_lock
+from apps.orders.guards import order_lock, require_no_leavers
 from apps.orders.models import Order, OrderRevision
 from apps.orders.revisions import revision_set_status
 from apps.orders.selectors import APPROVAL_KIND, order_id_in, revisions_in_detail
@@ -55,6 +57,20 @@ class OrderApproval(Subject):
 
     def sheet(self, subject_id: int) -> list[Part]:
         return revision_sheet(revisions_in_detail().get(id=subject_id))
+
+    def later_status(self, subject_id: int) -> str:
+        revision = OrderRevision.objects.get(id=subject_id)
+        order = revision.order
+        if order.status == Order.Status.CANCELLED:
+            return gettext("The trip has since been cancelled.")
+        sent = ~Q(submitted_at=None) | Q(status=OrderRevision.Status.TOLERATED)
+        if newer := order.revisions.filter(sent, number__gt=revision.number).last():
+            facts = {"number": newer.number, "dates": newer.dates, "status": newer.get_status_display()}
+            return gettext("The trip has a later revision, %(number)d, for %(dates)s: %(status)s.") % facts
+        return ""
+
+    def require_approvable(self, subject_id: int) -> None:
+        require_no_leavers(revisions_in_detail().get(id=subject_id))
 
     def decided(self, subject_id: int, decision: Decision) -> None:
         order = Order.objects.get(revisions=subject_id)

@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
@@ -11,3 +13,4 @@ class OrdersConfig(AppConfig):
         from apps.orders.approval import OrderApproval
 
         register_subject(OrderApproval())
+        import_module("apps.orders.leavers")

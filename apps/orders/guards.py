@@ -6,8 +6,8 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import User
 from apps.core.errors import NotAllowed, NotFound, WrongState
 from apps.core.template_filters import day
-from apps.orders.models import Order
-from apps.orders.selectors import manages, order_actions, orders_visible_to
+from apps.orders.models import Order, OrderRevision
+from apps.orders.selectors import leavers_on, manages, order_actions, orders_visible_to
 
 
 def order_lock(order_id: int) -> Order:
@@ -55,6 +55,12 @@ def require_completable(order: Order) -> None:
             _("This trip lasts until %(day)s. If it ended sooner, change its dates first.")
             % {"day": day(order.revision.end_date)}
         )
+
+
+def require_no_leavers(revision: OrderRevision) -> None:
+    if leavers := leavers_on(revision):
+        problem = _("%(name)s has left the company, so this trip cannot be approved.")
+        raise WrongState(problem % {"name": ", ".join(map(str, leavers))})
 
 
 def _wrong_status(order: Order) -> WrongState:

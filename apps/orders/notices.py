@@ -1,5 +1,8 @@
 """What the others on a trip are told when it changes with no approval, whose outcome would have told them."""
 
+from collections.abc import Sequence
+
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
@@ -13,6 +16,31 @@ def tell_of_cancellation(order: Order, *, actor: User) -> None:
 
 def tell_of_new_dates(order: Order, *, actor: User) -> None:
     _tell_others(order, actor, lambda: _("%(who)s moved the dates of trip %(order)s") % {"who": actor, "order": order})
+
+
+def tell_of_removal(order: Order, leaver: User, *, actor: User) -> None:
+    facts = {"who": actor, "name": leaver, "order": order}
+    _tell_others(order, actor, lambda: _("%(who)s took %(name)s, who has left, off trip %(order)s") % facts)
+
+
+def tell_of_leaver(order: Order, leaver: User, *, approvers: Sequence[User]) -> None:
+    """Before what awaits approval is taken back."""
+    facts = {"name": leaver, "order": order}
+
+    def title() -> str:
+        if order.pending_revision_id:
+            return _("The change to trip %(order)s is withdrawn, since %(name)s has left") % facts
+        return _("Trip %(order)s is withdrawn, since %(name)s has left") % facts
+
+    def advice() -> str:
+        if leaver == order.revision.lead.user:
+            return _("It was their trip. Anyone who is still to go needs a trip of their own.")
+        return _("Ask for it again without them.")
+
+    for person in {order.requester, *order.revision.people}:
+        notify(user=person, title=title, body=advice, link=order.get_absolute_url())
+    for person in approvers:
+        notify(user=person, title=title, link=reverse("admin:approvals_approval_changelist"))
 
 
 def _tell_others(order: Order, actor: User, title: Wording) -> None:

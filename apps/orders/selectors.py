@@ -108,6 +108,19 @@ def travellers_served(order: Order, user: User) -> list[Traveller]:
     return [traveller for traveller in order.revision.travellers.all() if everyone or traveller.user_id == user.pk]
 
 
+def leavers_on(revision: OrderRevision) -> list[User]:
+    """The leavers for whom it asks something. A companion who was approved before leaving holds nothing up."""
+    asking = set(revision.people)
+    order = revision.order
+    if order.status == Order.Status.APPROVED and order.revision != revision:
+        allowed = order.revision.named_items.values_list("traveller", "key", "amount")
+        items = [
+            item for item in revision.named_items.all() if (item.traveller_id, item.key, item.amount) not in allowed
+        ]
+        asking = asking - set(order.revision.companions) | {item.traveller for item in items}
+    return list(User.objects.filter(id__in=[person.pk for person in asking], is_active=False))
+
+
 def leg_in_force(order: Order, leg: Leg) -> Leg | None:
     """What a leg of any revision has become. Its date may have moved."""
     return next((each for each in order.revision.legs.all() if each.key == leg.key), None)

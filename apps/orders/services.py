@@ -11,17 +11,14 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import User
 from apps.approvals.selectors import approvals_assigned_to
 from apps.approvals.services import Verdict, approval_decide
-from apps.core import outbox
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, WrongState
-from apps.orders import notices
 from apps.orders.conflicts import conflicts_of, require_no_conflicts
 from apps.orders.guards import lock_managed, lock_visible, order_lock, require_completable, require_status
 from apps.orders.models import Order, OrderRevision
 from apps.orders.revisions import revision_write
 from apps.orders.selectors import APPROVAL_KIND, orders_of, principals_of
-from apps.orders.topics import ORDER_CANCELLED
-from apps.orders.transitions import order_set_status, put_in_force, send_for_approval, take_back_from_approval
+from apps.orders.transitions import cancel, order_set_status, put_in_force, send_for_approval, take_back_from_approval
 from apps.orders.trip import TripRequest, past_field, require_sound_trip
 
 # Until then, a trip that ran over can still be changed.
@@ -132,11 +129,7 @@ def order_decide(
 def order_cancel(*, order_id: int, user: User) -> Order:
     order = lock_managed(order_id, user)
     require_status(order, *Order.LIVE)
-    if order.status != Order.Status.DRAFT:
-        notices.tell_of_cancellation(order, actor=user)
-    take_back_from_approval(order)
-    order_set_status(order, Order.Status.CANCELLED, "cancelled", actor=user)
-    outbox.publish(ORDER_CANCELLED, order_id=order.pk, actor_id=user.pk)
+    cancel(order, actor=user)
     return order
 
 

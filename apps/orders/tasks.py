@@ -1,7 +1,14 @@
 from apps.core.schedule import every
+from apps.orders.leavers import orders_withdraw_for_leavers
 from apps.orders.services import orders_complete_past
 
 
 @every(seconds=900)
 def complete_past_trips() -> None:
     orders_complete_past()
+
+
+@every(seconds=900)
+def withdraw_leavers_requests() -> None:
+    """For a request that was sent as its traveller left, or whose traveller had left before an upgrade."""
+    orders_withdraw_for_leavers()

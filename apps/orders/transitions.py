@@ -8,10 +8,12 @@ from apps.accounts.models import User
 from apps.approvals.services import approval_open, approval_withdraw
 from apps.core import outbox
 from apps.core.audit import audit
+from apps.orders import notices
+from apps.orders.guards import require_no_leavers
 from apps.orders.models import Order, OrderRevision
 from apps.orders.revisions import revision_set_status
 from apps.orders.selectors import APPROVAL_KIND
-from apps.orders.topics import ORDER_CHANGED
+from apps.orders.topics import ORDER_CANCELLED, ORDER_CHANGED
 
 
 def order_set_status(order: Order, status: Order.Status, action: str, *, actor: User | None, **data: Any) -> None:
@@ -36,6 +38,7 @@ def set_pending(order: Order, revision: OrderRevision | None) -> None:
 
 def send_for_approval(order: Order, revision: OrderRevision) -> None:
     """The last step of a service, because the approval may pass at once and change the order."""
+    require_no_leavers(revision)
     revision.submitted_at = timezone.now()
     revision_set_status(revision, OrderRevision.Status.SUBMITTED)
     approval_open(kind=APPROVAL_KIND, subject_id=revision.pk)
@@ -47,3 +50,11 @@ def take_back_from_approval(order: Order) -> None:
         approval_withdraw(kind=APPROVAL_KIND, subject_id=revision.pk)
         revision_set_status(revision, OrderRevision.Status.WITHDRAWN)
         set_pending(order, None)
+
+
+def cancel(order: Order, *, actor: User) -> None:
+    if order.status != Order.Status.DRAFT:
+        notices.tell_of_cancellation(order, actor=actor)
+    take_back_from_approval(order)
+    order_set_status(order, Order.Status.CANCELLED, "cancelled", actor=actor)
+    outbox.publish(ORDER_CANCELLED, order_id=order.pk, actor_id=actor.pk)

@@ -113,7 +113,7 @@ def trip_problems(trip: Mapping[str, Any], *, filed: TripRequest | None = None) 
 
 
 def require_sound_trip(trip: TripRequest, *, filed: TripRequest | None = None) -> None:
-    if problems := trip_problems(vars(trip), filed=filed):
+    if problems := trip_problems(vars(trip), filed=filed) | _leaver_problems(trip):
         raise InvalidInput(problems)
 
 
@@ -127,6 +127,15 @@ def past_field(trip: Mapping[str, Any], *, filed: TripRequest | None = None) -> 
     if filed and trip.get("end_date") != filed.end_date:
         arrivals.append(("end_date", origin, trip.get("end_date")))
     return next((field for field, city, day in arrivals if day and day < today and (city, day) not in known), None)
+
+
+def _leaver_problems(trip: TripRequest) -> dict[str, str]:
+    """The database is asked, since someone may have left after the request was read."""
+    problem = _("%(name)s has left the company, and cannot travel.")
+    return {
+        "traveller" if leaver == trip.traveller else "companions": problem % {"name": leaver}
+        for leaver in User.objects.filter(id__in=[person.pk for person in trip.people], is_active=False)
+    }
 
 
 def _route_problems(trip: Mapping[str, Any]) -> dict[str, str]:

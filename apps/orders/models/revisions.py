@@ -37,7 +37,7 @@ class OrderRevision(models.Model):
         DRAFT = "draft", _("Draft")
         SUBMITTED = "submitted", _("Awaiting approval")
         APPROVED = "approved", _("Approved")
-        # A shift of dates so small that the earlier approval covers it.
+        # A change that the earlier approval covers: a small shift of dates, or a leaver taken off.
         TOLERATED = "tolerated", _("No new approval needed")
         REJECTED = "rejected", _("Rejected")
         RETURNED = "returned", _("Returned for changes")

@@ -40,6 +40,9 @@ def _told(entry: AuditEntry, revision: OrderRevision) -> Entry | None:
                 lines.append(revision.get_status_display())
             text = _("%(who)s changed it (revision %(number)d)") % {**who, "number": revision.number}
             return Entry(entry.at, text, "\n".join(filter(None, lines)))
+        case "withdrawn" | "change_withdrawn" if entry.actor is None:
+            leaver = next((each for each in revision.people if each.username == entry.data.get("user")), None)
+            return Entry(entry.at, _("Withdrawn from approval, since a traveller has left"), str(leaver or ""))
         case "withdrawn":
             return Entry(entry.at, _("%(who)s withdrew it") % who)
         case "change_withdrawn":

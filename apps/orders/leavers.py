@@ -1,0 +1,87 @@
+"""The trips of people who have left the company."""
+
+from dataclasses import replace
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from apps.accounts.models import User
+from apps.accounts.roles import Role
+from apps.approvals.selectors import waiting_for
+from apps.core import outbox
+from apps.core.audit import audit
+from apps.core.errors import NotAllowed, NotFound, WrongState
+from apps.orders import notices
+from apps.orders.guards import order_lock, require_status
+from apps.orders.models import Order, OrderRevision, Traveller
+from apps.orders.revisions import revision_set_status, revision_write
+from apps.orders.selectors import APPROVAL_KIND, leavers_on, with_routes
+from apps.orders.transitions import cancel, order_set_status, put_in_force, take_back_from_approval
+from apps.orders.trip import TripRequest
+
+
+def trips_of_leaver(person: User) -> QuerySet[Order]:
+    """The live ones on which they travel."""
+    return with_routes(Order.objects.filter(status__in=Order.LIVE, revision_in_force__travellers__user=person))
+
+
+def may_call_off(user: User) -> bool:
+    return user.is_active and (user.is_superuser or Role.DESK in user.roles)
+
+
+@transaction.atomic
+def order_call_off(*, order_id: int, user: User, leaver: User) -> Order:
+    """Cancel a leaver's own trip, or take them off someone else's. Bookings stand until they are cancelled too."""
+    if not may_call_off(user):
+        raise NotAllowed(_("Only the travel desk or an administrator can call off a leaver's trip."))
+    if not Traveller.objects.filter(revision__order=order_id, user=leaver).exists():
+        raise NotFound
+    order = order_lock(order_id)
+    if User.objects.filter(id=leaver.pk, is_active=True).exists():
+        raise WrongState(_("%(name)s has not left, so their trips are their own to cancel.") % {"name": leaver})
+    require_status(order, *Order.LIVE)
+    if leaver == order.revision.lead.user:
+        cancel(order, actor=user)
+    elif leaver in order.revision.companions:
+        _remove_companion(order, leaver, actor=user)
+    else:
+        raise WrongState(_("%(name)s is no longer on this trip.") % {"name": leaver})
+    return order
+
+
+@outbox.subscribe("user.deactivated", name="orders.withdraw_for_leaver")
+def orders_withdraw_for_leavers(*, user_id: int | None = None) -> None:
+    """Take back from approval what is asked for this leaver, or for any."""
+    gone = Q(travellers__user__is_active=False) & (Q(travellers__user=user_id) if user_id else Q())
+    awaited = OrderRevision.objects.filter(gone, status=OrderRevision.Status.SUBMITTED)
+    for order_id in sorted(set(awaited.values_list("order", flat=True))):
+        with transaction.atomic():
+            order = order_lock(order_id)
+            if order.awaited_revision and (leavers := leavers_on(order.awaited_revision)):
+                _withdraw(order, leavers[0])
+
+
+def _withdraw(order: Order, leaver: User) -> None:
+    revision = order.latest_revision
+    notices.tell_of_leaver(order, leaver, approvers=waiting_for(APPROVAL_KIND, revision.pk))
+    take_back_from_approval(order)
+    if order.status == Order.Status.SUBMITTED:
+        order_set_status(order, Order.Status.DRAFT, "withdrawn", actor=None, user=leaver.username)
+    else:
+        audit("order.change_withdrawn", order, actor=None, revision=revision.number, user=leaver.username)
+
+
+def _remove_companion(order: Order, leaver: User, *, actor: User) -> None:
+    """One person fewer needs no new approval. What awaits one was asked for with them, so it is taken back."""
+    if order.awaited_revision:
+        _withdraw(order, leaver)
+    trip = TripRequest.of(order.revision)
+    revision = revision_write(
+        order, replace(trip, companions=tuple(each for each in trip.companions if each != leaver))
+    )
+    if order.status == Order.Status.APPROVED:
+        revision_set_status(revision, OrderRevision.Status.TOLERATED)
+    put_in_force(order, revision)
+    audit("order.changed", order, actor=actor, revision=revision.number)
+    notices.tell_of_removal(order, leaver, actor=actor)
