@@ -47,7 +47,8 @@ def pytest_collection_modifyitems(config, items):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("thorough")])
         items[:] = [item for item in items if not item.get_closest_marker("thorough")]
     # The long files come first, so that no worker is left with one of them when the others have finished.
-    items.sort(key=lambda item: item.path.parent.name not in {"accounts", "agents", "browser", "evaluation", "site"})
+    slow = {"accounts", "agents", "browser", "evaluation", "simulation", "site", "upgrades"}
+    items.sort(key=lambda item: item.path.parent.name not in slow)
     gc.freeze()  # Every module is loaded by now, and need never be walked again.
 
 

@@ -1,7 +1,6 @@
 """An empty database gets its tables in one step, and an upgraded one by migrations. The two must not differ."""
 
 import psycopg
-import pytest
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
@@ -34,7 +33,6 @@ def test_no_written_migration_is_passed_over():
     assert written == {*BEFORE_TABLES, *AFTER_TABLES}
 
 
-@pytest.mark.thorough
 def test_the_migrations_end_in_the_tables_that_a_first_start_makes(company, tmp_path):
     with connection.cursor() as cursor:
         cursor.execute(DESCRIPTION)

@@ -45,13 +45,14 @@ def is_running_here(run):
 
 
 class Api(httpx2.Client):
-    def __init__(self, site, username, password=PASSWORD, **options):
+    def __init__(self, site, username, password=PASSWORD, *, authorization=None, **options):
         if site.startswith("http:"):
             options["verify"] = False  # Loading the authorities' certificates costs more than most tests do.
         super().__init__(base_url=f"{site}/api/v1/", timeout=60, trust_env=False, **options)
         self.site = site
-        token = self.post("token/", json={"username": username, "password": password}).json()["token"]
-        self.headers["Authorization"] = f"Token {token}"
+        if authorization is None:
+            token = self.post("token/", json={"username": username, "password": password}).json()["token"]
+        self.headers["Authorization"] = authorization or f"Token {token}"
 
     def results(self, path):
         return self.get(path).raise_for_status().json()["results"]
