@@ -12,7 +12,7 @@ from apps.accounts.models import Delegation, User
 from apps.approvals.topics import DELEGATION_CHANGED
 from apps.core import outbox
 from apps.core.audit import audit
-from apps.core.errors import InvalidInput, NotFound
+from apps.core.errors import InvalidInput, NotAllowed, NotFound
 from apps.notifications.services import notify
 
 MOST_DELEGATIONS = 20
@@ -54,12 +54,14 @@ def delegation_add(
 
 
 @transaction.atomic
-def delegation_end(*, user: User, delegation_id: int) -> None:
-    """Either side may end it."""
+def delegation_end(*, user: User, delegation_id: int, actor: User | None = None) -> None:
+    """Either side may end it. So may an administrator, as `actor`, for a leaver."""
+    if actor and not actor.is_superuser:
+        raise NotAllowed(_("Only an administrator can do this."))
     delegation = delegations_of(user).filter(id=delegation_id).first()
     if delegation is None:
         raise NotFound
-    _record("ended", delegation, actor=user)
+    _record("ended", delegation, actor=actor or user)
     delegation.delete()
 
 
