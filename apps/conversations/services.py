@@ -9,7 +9,7 @@ from apps.conversations.events import announce, conversation_group, events_appen
 from apps.conversations.models import Conversation, OrderOrigin, Run, TranscriptEntry
 from apps.conversations.selectors import conversations_of
 from apps.core.errors import NotFound
-from apps.core.redaction import redact
+from apps.core.redaction import mask_typed
 from apps.orders.models import Order
 
 
@@ -27,7 +27,7 @@ def conversation_hold(conversation_id: UUID) -> None:
 @transaction.atomic
 def conversation_rename(*, user: User, conversation_id: UUID | str, title: str) -> Conversation:
     conversation = conversation_lock(user, conversation_id)
-    conversation.title, conversation.is_named = redact(" ".join(title.split())), True
+    conversation.title, conversation.is_named = mask_typed(" ".join(title.split())), True
     conversation.save(update_fields=["title", "is_named"])
     announce_title(conversation.id, conversation.title)
     return conversation

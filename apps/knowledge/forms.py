@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminFileFieldWidget, UnfoldAdminTextareaWidget, UnfoldAdminTextInputWidget
 
+from apps.core.redaction import mask_typed
 from apps.knowledge.models import Document
 from apps.knowledge.reading import reader_for
 from apps.knowledge.reading.blocks import LARGEST_FILE, Unreadable
@@ -59,6 +60,7 @@ class DocumentForm(forms.ModelForm[Document]):
                 reader_for(file.read(LARGEST_FILE + 1))
             except Unreadable as error:
                 raise forms.ValidationError(error.problem.label) from error
+            file.name = mask_typed(file.name or "")
         return file
 
     def clean_body(self) -> str:

@@ -11,7 +11,7 @@ from pgvector.django import CosineDistance
 
 from apps.core import outbox
 from apps.core.errors import InvalidInput, NotFound
-from apps.core.redaction import redact
+from apps.core.redaction import mask_typed
 from apps.core.text import is_storable
 from apps.llm.embeddings import EmbedderError, embedder
 from apps.runtime.models import Note, WorkingMemory
@@ -73,7 +73,7 @@ def _checked(text: str) -> str:
     text = " ".join(text.split())
     if not text or len(text) > LONGEST_NOTE or not is_storable(text):
         raise InvalidInput({"text": _("A note is plain text of 1 to %(limit)d characters.") % {"limit": LONGEST_NOTE}})
-    return redact(text)
+    return mask_typed(text)
 
 
 def _lock(user_id: int, note_id: int) -> Note:

@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.accounts.models import CostCentre
 from apps.core.models import AuditEntry, AuditText
 from apps.core.redaction import MASK, mask_typed, on_masking
+from apps.knowledge.models import Document
 from apps.notifications.models import Delivery
 from apps.notifications.services import notify
 from apps.notifications.tasks import send_notices
@@ -106,3 +107,24 @@ def test_no_notice_or_subject_holds_a_number_that_was_stored_unmasked(people, ma
     notice = user.notices.first()
     assert (notice.title, notice.body) == ("办" * 190 + MASK, f"退到 {MASK}，发票 26312000000012345678")
     assert [each["Subject"].endswith(MASK) for each in mail_server.messages] == [True, True]
+
+
+def test_rest_tells_the_writer_only_when_it_stored_something_masked(employee):
+    path = employee.chat().path
+
+    plain, masked = (employee.patch(path, json={"title": title}) for title in ("北京", f"办证 {ID}"))
+
+    assert ("GoGo-Masked" in plain.headers, "masked" in plain.json()) == (False, False)
+    assert (masked.headers["GoGo-Masked"], masked.json()["title"]) == ("true", f"办证 {MASK}")
+    assert TOLD in masked.json()["masked"]
+
+
+def test_a_documents_file_name_is_masked(people, client):
+    client.force_login(people["policy"])
+    file = SimpleUploadedFile(f"制度{ID}.md", "# 住宿\n每晚五百元。".encode())
+
+    page = client.post("/admin/knowledge/document/add/", {"base": "policy", "file": file}, follow=True)
+
+    document = Document.objects.get()
+    assert TOLD in page.text
+    assert (document.title, ID in document.file.name) == (f"制度{MASK}", False)
