@@ -33,6 +33,9 @@ def delegation_add(
     starts_on = starts_on or today
     if delegate == user:
         raise InvalidInput({"delegate": _("Name someone other than yourself.")})
+    if not User.objects.filter(id=delegate.pk, is_active=True).exists():
+        problem = _("%(name)s has left the company. Name someone who works here.") % {"name": delegate}
+        raise InvalidInput({"delegate": problem})
     if ends_on and ends_on < max(starts_on, today):
         raise InvalidInput({"ends_on": _("The last day cannot be before the first, or in the past.")})
     terms = {"user": user, "delegate": delegate, "scope": scope, "starts_on": starts_on, "ends_on": ends_on}

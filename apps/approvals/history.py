@@ -34,6 +34,8 @@ def how_it_came(assignment: Assignment) -> str:
             return _("%(other)s handed it over to %(approver)s") % facts
         case Assignment.Cause.DELEGATED:
             return _("%(approver)s stands in for %(other)s") % facts
+        case Assignment.Cause.ASKED_AGAIN:
+            return _("Sent to %(approver)s again, since the company has no second person for this step") % facts
         case Assignment.Cause.ESCALATED if assignment.in_place_of:
             return _("Escalated to %(approver)s, since %(other)s cannot decide it") % facts
         case Assignment.Cause.ESCALATED:

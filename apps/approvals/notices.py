@@ -7,8 +7,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from apps.accounts.models import User
+from apps.accounts.roles import Role
+from apps.accounts.selectors import people_with_role
 from apps.approvals.history import how_it_came
-from apps.approvals.models import Approval, Assignment, Outcome
+from apps.approvals.models import Approval, Assignment, Flow, Outcome
 from apps.approvals.subjects import Decision
 from apps.notifications.services import notices_settle, notify
 
@@ -41,6 +43,16 @@ def remind(approver: User, approvals: Sequence[Approval]) -> None:
         link=approvals[0].inbox_url if count == 1 else reverse("admin:approvals_approval_changelist"),
         to_group=True,
     )
+
+
+def tell_flow_editors(leaver: User, flows: Sequence[Flow]) -> None:
+    for person in people_with_role(Role.POLICY) or people_with_role(Role.ADMINISTRATOR):
+        notify(
+            user=person,
+            title=lambda: _("%(name)s has left, and is still named in approval flows") % {"name": leaver},
+            body=_lines(*map(str, flows)),
+            link=reverse("admin:approvals_flow_changelist") + "?leaver=yes",
+        )
 
 
 def quiet_those_done(approval: Approval) -> None:

@@ -2,13 +2,16 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import chain
 
 from apps.accounts.models import Delegation, Department, User
 from apps.accounts.roles import Role
 from apps.accounts.selectors import delegations_in_force, people_with_role
-from apps.approvals.models import Flow, FlowStep, StepRule
+from apps.approvals.models import Assignment, Flow, FlowStep, StepRule
 from apps.approvals.subjects import Case
+
+FEN = Decimal("0.01")
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,18 @@ class Seat:
     """One voice in a step. Any of its holders can give it."""
 
     holders: list[User]
-    is_escalated: bool = False
+    cause: Assignment.Cause = Assignment.Cause.FLOW
     in_place_of: User | None = None
+
+
+@dataclass(frozen=True)
+class Approvers:
+    """Who has approved a request so far."""
+
+    # Those who made a decision, for themselves or in someone's place.
+    acted: frozenset[User] = frozenset()
+    # Those whose own approval has been given, by them or by their delegate.
+    counted: frozenset[User] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -31,38 +44,65 @@ class Chart:
     def can_decide(self, person: User) -> bool:
         return person.is_active and person.pk not in self.party_ids
 
-    def seats(self, rule: StepRule, *, approved: Collection[User] = ()) -> list[Seat]:
-        """The voices that a step still needs. Nobody is asked twice, so what `approved` said before counts here too."""
+    def seats(self, rule: StepRule, so_far: Approvers) -> list[Seat]:
+        """The voices that a step still needs.
+
+        Someone whom the flow means at two steps is asked once. Someone who approved in another's place has used their
+        voice, so a seat of their own goes to a second person.
+        """
         meant = self._meant_by(rule)
-        able = [person for person in meant if self.can_decide(person)]
-        if rule.needs == StepRule.Needs.ALL and meant:
-            seats = [self._seat(person, approved) for person in meant if person not in approved]
-            return [seat for index, seat in enumerate(seats) if seat.holders not in [s.holders for s in seats[:index]]]
-        if any(person in approved for person in able):
+        free = [person for person in meant if self.can_decide(person) and person not in so_far.acted]
+        if rule.needs == StepRule.Needs.ALL and len(meant) > 1:
+            return self._joint_seats(meant, free, so_far)
+        if any(person in so_far.counted and self.can_decide(person) for person in meant):
             return []
-        return [Seat([person]) for person in able] or [self._seat(next(iter(meant), None), approved)]
+        able = [person for person in meant if self.can_decide(person)]
+        return [Seat([person]) for person in free] or [self.escalated(next(iter(able or meant), None), so_far.acted)]
 
-    def above(self, person: User | None, *, rather_not: Collection[User] = ()) -> list[User]:
-        """Who steps in: the nearest manager, else the nearest department head, else the administrators."""
-        line = chain(_managers(person or self.requester), self._heads())
-        nearest, administrators = (
-            [each for each in group if self.can_decide(each) and each != person]
-            for group in (line, people_with_role(Role.ADMINISTRATOR))
+    def is_joint(self, rule: StepRule) -> bool:
+        """Whether the step needs several people."""
+        return rule.needs == StepRule.Needs.ALL and len(self._meant_by(rule)) > 1
+
+    def above(self, person: User | None, *, apart_from: Collection[User] = ()) -> list[User]:
+        """Who steps in: the nearest manager or department head, else the administrators, else the requester's line."""
+        nearest, administrators, requesters = (
+            [each for each in group if self.can_decide(each) and each != person and each not in apart_from]
+            for group in (
+                chain(_managers(person or self.requester), self._heads()),
+                people_with_role(Role.ADMINISTRATOR),
+                _managers(self.requester),
+            )
         )
-        # A step that has lost its approver should still get a second pair of eyes, if the company has one.
-        fresh = [[each for each in group if each not in rather_not] for group in (nearest, administrators)]
-        return fresh[0][:1] or fresh[1] or nearest[:1] or administrators
+        return nearest[:1] or administrators or requesters[:1]
 
-    def stand_ins(self, person: User) -> list[User]:
-        """If they left their approvals to the requester, someone above them stands in for this one."""
+    def escalated(self, person: User | None, acted: Collection[User]) -> Seat:
+        """The only seat of a step. Someone who has approved already gets it only if the company has nobody else."""
+        if others := self.above(person, apart_from=acted):
+            return Seat(others, Assignment.Cause.ESCALATED, person)
+        again = [person] if person and self.can_decide(person) else self.above(person)
+        return Seat(again, Assignment.Cause.ASKED_AGAIN, person)
+
+    def stand_ins(self, person: User, *, apart_from: Collection[User] = ()) -> list[User]:
+        """If their delegates cannot act for them in this request, someone above them stands in."""
         delegations = delegations_in_force(Delegation.Scope.APPROVE).filter(user=person).select_related("delegate")
         delegates = list(dict.fromkeys(each.delegate for each in delegations.order_by("id")))
-        return delegates and ([each for each in delegates if self.can_decide(each)] or self.above(person))
+        able = [each for each in delegates if self.can_decide(each) and each not in apart_from]
+        return delegates and (able or self.above(person, apart_from=apart_from))
 
-    def _seat(self, person: User | None, approved: Collection[User]) -> Seat:
-        if person and self.can_decide(person):
-            return Seat([person])
-        return Seat(self.above(person, rather_not=approved), is_escalated=True, in_place_of=person)
+    def _joint_seats(self, meant: list[User], free: list[User], so_far: Approvers) -> list[Seat]:
+        """Each has one holder, and nobody holds two."""
+        seats, taken = [], {*meant, *so_far.acted}
+        for person in (each for each in meant if each not in so_far.counted):
+            if person in free:
+                seats.append(Seat([person]))
+            elif others := self.above(person, apart_from=taken)[:1]:
+                seats.append(Seat(others, Assignment.Cause.ESCALATED, person))
+                taken.update(others)
+            else:
+                # Their earlier approval must not have been given for someone else in this step.
+                may_repeat = self.can_decide(person) and so_far.counted.isdisjoint(meant)
+                seats.append(Seat([person] if may_repeat else [], Assignment.Cause.ASKED_AGAIN, person))
+        return seats
 
     def _meant_by(self, rule: StepRule) -> list[User]:
         match rule.who:
@@ -95,30 +135,55 @@ class Route:
 
 
 def route_for(kind: str, case: Case) -> Route:
-    flow = next((flow for flow in Flow.objects.filter(is_active=True) if _fits(flow, kind, case)), None)
+    flow = _flow_for(kind, case)
     if flow and flow.passes_by_itself:
         return Route(flow, [])
     rules: Sequence[StepRule] = (list(flow.steps.all()) if flow else []) or [FlowStep(position=1)]
     chart = Chart(case.requester, case.department, case.party_ids)
-    steps = []
-    sure_to_approve: list[User] = []
+    steps, sure = [], Approvers()
     for rule in rules:
-        seats = chart.seats(rule, approved=sure_to_approve)
+        seats = chart.seats(rule, sure)
         steps.append((rule, seats))
         if rule.needs == StepRule.Needs.ALL or len(seats) == 1:
-            sure_to_approve += [seat.holders[0] for seat in seats if len(seat.holders) == 1]
+            known = [seat for seat in seats if len(seat.holders) == 1]
+            own = [seat for seat in known if seat.cause == Assignment.Cause.FLOW]
+            sure = Approvers(
+                sure.acted | {seat.holders[0] for seat in known}, sure.counted | {seat.holders[0] for seat in own}
+            )
     return Route(flow, steps)
 
 
+def _flow_for(kind: str, case: Case) -> Flow | None:
+    flows = [flow for flow in Flow.objects.filter(is_active=True) if _fits(flow, kind, case)]
+    if case.amount is not None and not case.has_unknown_cost:
+        return _flow_at(flows, case.amount)
+    # It could come to any amount from the known part upwards. Of the flows that it could then take, the strictest is
+    # the one that begins at the highest amount.
+    least = case.amount or Decimal(0)
+    limits = [limit for flow in flows for limit in (flow.amount_over, flow.amount_up_to) if limit is not None]
+    taken = {
+        amount: _flow_at(flows, amount) for amount in sorted({Decimal(0), least, *(each + FEN for each in limits)})
+    }
+    possible = {flow for amount, flow in taken.items() if flow and amount >= least}
+    return next((flow for flow in reversed(dict.fromkeys(taken.values())) if flow in possible), None)
+
+
+def _flow_at(flows: Sequence[Flow], amount: Decimal) -> Flow | None:
+    for flow in flows:
+        is_over = flow.amount_over is None or amount > flow.amount_over
+        if is_over and (flow.amount_up_to is None or amount <= flow.amount_up_to):
+            return flow
+    return None
+
+
 def _fits(flow: Flow, kind: str, case: Case) -> bool:
-    doubtful = case.breaches_policy or case.is_retroactive or case.has_conflict or case.needs_person
+    """By everything but the amount."""
+    is_unknown = case.amount is None or case.has_unknown_cost
+    doubtful = case.breaches_policy or case.is_retroactive or case.has_conflict or case.needs_person or is_unknown
     return (
         flow.subject_kind in ("", kind)
         and flow.entity_id in (None, case.entity and case.entity.pk)
         and (flow.department_id is None or flow.department_id in [each.pk for each in _departments(case.department)])
-        # An amount that is not known counts as large.
-        and (flow.amount_over is None or case.amount is None or case.amount > flow.amount_over)
-        and (flow.amount_up_to is None or (case.amount is not None and case.amount <= flow.amount_up_to))
         and flow.breaches_policy in (None, case.breaches_policy)
         and flow.is_abroad in (None, case.is_abroad)
         and flow.is_retroactive in (None, case.is_retroactive)

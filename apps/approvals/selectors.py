@@ -2,7 +2,7 @@ from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import BooleanField, F, Func, Q, QuerySet
 
 from apps.accounts.models import User
-from apps.approvals.models import Approval, Assignment, Outcome
+from apps.approvals.models import Alert, Approval, Assignment, Flow, FlowStep, Outcome
 
 
 def open_assignments() -> QuerySet[Assignment]:
@@ -19,9 +19,15 @@ def approvals_awaiting(user: User) -> QuerySet[Approval]:
     return Approval.objects.filter(id__in=open_assignments().filter(approver=user).values("step__approval"))
 
 
+def approvals_of(user: User) -> QuerySet[Approval]:
+    """Those that are or were theirs to decide, and those that they were alerted to."""
+    assigned = Assignment.objects.filter(approver=user).order_by().values("step__approval")
+    return Approval.objects.filter(id__in=assigned.union(Alert.objects.filter(recipient=user).values("approval")))
+
+
 def approvals_visible_to(user: User) -> QuerySet[Approval]:
     """An administrator sees all, to be able to hand over one that is stuck."""
-    return Approval.objects.all() if user.is_superuser else approvals_assigned_to(user)
+    return Approval.objects.all() if user.is_superuser else approvals_of(user)
 
 
 def approvals_matching(approvals: QuerySet[Approval], words: str) -> QuerySet[Approval]:
@@ -30,10 +36,15 @@ def approvals_matching(approvals: QuerySet[Approval], words: str) -> QuerySet[Ap
         ids = ArraySubquery(approvals.values("id"))
         among = Func(F("id"), ids, template="%(expressions)s)", arg_joiner=" = ANY(", output_field=BooleanField())
         approvals = Approval.objects.filter(among)
-    for word in words.split()[:8]:
+    for word in dict.fromkeys(words.split()):
         named = Q(requester__name__icontains=word) | Q(requester__username__icontains=word)
         approvals = approvals.filter(named | Q(title__icontains=word) | Q(title_en__icontains=word))
     return approvals
+
+
+def flows_naming_leavers() -> QuerySet[Flow]:
+    leavers = ArraySubquery(User.objects.filter(is_active=False).values("id"))
+    return Flow.objects.filter(id__in=FlowStep.objects.filter(people__overlap=leavers).values("flow"))
 
 
 def assignments_for(kind: str, *subject_ids: int) -> QuerySet[Assignment]:
@@ -46,12 +57,9 @@ def waiting_for(kind: str, subject_id: int) -> list[User]:
     return list(dict.fromkeys(each.approver for each in waiting))
 
 
-def approvers_so_far(approval: Approval) -> list[User]:
-    approved = Assignment.objects.filter(step__approval=approval, status=Outcome.APPROVED)
-    return [each.approver for each in approved.select_related("approver")]
-
-
 def can_hand_over(user: User, approval: Approval) -> bool:
+    """A delegate cannot: the part is not theirs to give, and it would outlast the delegation."""
     if approval.status != Outcome.PENDING or user.pk in approval.parties:
         return False
-    return user.is_superuser or approvals_awaiting(user).filter(id=approval.pk).exists()
+    theirs = open_assignments().filter(step__approval=approval, approver=user)
+    return user.is_superuser or theirs.exclude(cause=Assignment.Cause.DELEGATED).exists()

@@ -10,8 +10,8 @@ from apps.accounts.models import User
 from apps.approvals import notices
 from apps.approvals.models import Approval, Assignment, Outcome, Step
 from apps.approvals.reasons import checked_reason
-from apps.approvals.routing import route_for
-from apps.approvals.seating import assign, step_begin, step_tend
+from apps.approvals.routing import Route, route_for
+from apps.approvals.seating import approvers_so_far, assign, empty_seats, seats_to_approve, step_begin, step_tend
 from apps.approvals.selectors import approvals_visible_to, open_assignments
 from apps.approvals.sheets import sheet_keep
 from apps.approvals.subjects import SUBJECTS, Case, Decision
@@ -32,7 +32,7 @@ def approval_open(*, kind: str, subject_id: int) -> Approval:
     case = SUBJECTS[kind].case(subject_id)
     route = route_for(kind, case)
     if route.is_blocked:
-        raise WrongState(_("Nobody can approve this yet. Ask an administrator to set your manager."))
+        raise WrongState(_why_blocked(route))
     approval = Approval.objects.create(
         subject_kind=kind,
         subject_id=subject_id,
@@ -78,7 +78,7 @@ def approval_decide(*, approval_id: int, approver: User, verdict: Verdict, reaso
     if verdict != "approved":
         _end_step(step, Outcome(verdict))
         _conclude(approval, decision)
-    elif step.needs == Step.Needs.ANY or not waiting.exists():
+    elif step.needs == Step.Needs.ANY or not seats_to_approve(step):
         _end_step(step, Outcome.APPROVED)
         _go_on(approval, decision)
     _announce_move(approval)
@@ -87,16 +87,18 @@ def approval_decide(*, approval_id: int, approver: User, verdict: Verdict, reaso
 
 @transaction.atomic
 def approval_hand_over(*, approval_id: int, user: User, to: User, reason: str = "") -> Approval:
-    """An approver gives up their own part. An administrator who has none moves the part that has waited longest."""
+    """An approver gives up their own part. An administrator who has none moves an empty one, or else the oldest."""
     approval, step = _lock_pending(approval_id, user)
     waiting = step.assignments.filter(status=Outcome.PENDING)
-    given_up = waiting.filter(approver=user).first()
+    given_up = waiting.filter(approver=user).exclude(cause=Assignment.Cause.DELEGATED).first()
     if given_up is None and not user.is_superuser:
+        if delegated := waiting.filter(approver=user).first():
+            problem = _("You stand in for %(name)s, so you can decide this but not hand it over.")
+            raise NotAllowed(problem % {"name": delegated.in_place_of})
         raise WrongState(_why_not_theirs(approval, user))
     _require_successor(step, to)
     reason = checked_reason(reason)
-    given_up = given_up or waiting.first()
-    seat = given_up.seat if given_up else 1
+    seat = given_up.seat if given_up else [*empty_seats(step), *waiting.values_list("seat", flat=True), 1][0]
     waiting.filter(seat=seat).update(status=Outcome.WITHDRAWN)
     assign(step, seat, to, Assignment.Cause.HANDED_OVER, user, reason)
     step_tend(step)
@@ -149,6 +151,15 @@ def _lock_pending(approval_id: int, user: User) -> tuple[Approval, Step]:
     return approval, step
 
 
+def _why_blocked(route: Route) -> str:
+    if route.flow and any(len(seats) > 1 and not all(each.holders for each in seats) for _rule, seats in route.steps):
+        return _(
+            "The flow “%(flow)s” needs several different approvers, and too few can decide this. "
+            "Ask policy staff or an administrator to name another."
+        ) % {"flow": route.flow}
+    return _("Nobody can approve this yet. Ask an administrator to set your manager.")
+
+
 def _why_not_theirs(approval: Approval, user: User) -> str:
     if approval.status == Outcome.WITHDRAWN:
         return _("This request was withdrawn or changed, so it can no longer be decided.")
@@ -169,6 +180,12 @@ def _require_successor(step: Step, person: User) -> None:
         raise InvalidInput({"to": _("Nobody decides on a request that is their own, or that they filed.")})
     if has_a_say.exclude(cause=Assignment.Cause.DELEGATED, status=Outcome.PENDING).exists():
         raise InvalidInput({"to": _("%(name)s already has a say in this step.") % {"name": person}})
+    so_far = approvers_so_far(step.approval)
+    if person in so_far.acted | so_far.counted:
+        problem = _("%(name)s has approved this already, and the step needs a second person.")
+        raise InvalidInput({"to": problem % {"name": person}})
+    if not User.objects.filter(id=person.pk, is_active=True).exists():
+        raise InvalidInput({"to": _("%(name)s has left the company. Name someone who works here.") % {"name": person}})
 
 
 def _go_on(approval: Approval, decision: Decision) -> None:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.admin_bases import ConfigurationAdmin, RecordAdmin
 from apps.core.menu import MenuEntry, Section
-from apps.core.money import format_money
+from apps.orders.estimates import estimate_in_words
 from apps.orders.models import Order, OrderRule
 from apps.orders.selectors import order_id_in, orders_matching, with_routes
 from apps.orders.sheet import revision_sheet
@@ -53,7 +53,7 @@ class OrderAdmin(RecordAdmin):
 
     @admin.display(description=_("estimate"), ordering="revision_in_force__estimate")
     def estimate(self, order: Order) -> str:
-        return "—" if order.revision.estimate is None else format_money(order.revision.estimate)
+        return estimate_in_words(order.revision) or "—"
 
     @admin.display(description=_("details"))
     def details(self, order: Order) -> str:

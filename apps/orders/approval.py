@@ -10,7 +10,6 @@ from apps.approvals.selectors import assignments_for
 from apps.approvals.subjects import Case, Decision, Part, Subject
 from apps.core import outbox
 from apps.orders.conflicts import conflicts_of
-from apps.orders.estimates import is_fully_estimated
 from apps.orders.findings import revision_findings
 from apps.orders.guards import order_lock, require_no_leavers
 from apps.orders.models import Order, OrderRevision
@@ -46,12 +45,13 @@ class OrderApproval(Subject):
             entity=lead.entity,
             department=lead.department,
             amount=revision.estimate,
+            has_unknown_cost=not revision.is_fully_estimated,
             breaches_policy=any(each.compliance == Compliance.BREACH for each in revision_findings(revision)),
             is_abroad=revision.is_abroad,
             is_retroactive=bool(revision.retroactive_reason),
             has_conflict=bool(conflicts_of(TripRequest.of(revision), apart_from=order)),
             is_change=order.pending_revision_id == subject_id,
-            needs_person=not is_fully_estimated(revision) or refusals.exists(),
+            needs_person=refusals.exists(),
             url=order.get_absolute_url(),
         )
 

@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 
 from apps.core.money import format_money
 from apps.core.template_filters import day
-from apps.orders.models import OrderRevision
+from apps.orders.estimates import estimate_in_words
+from apps.orders.models import NamedItem, OrderRevision
 from apps.orders.trip import TripRequest
 
 NOTHING = "—"
@@ -59,12 +60,19 @@ def _trip_in_words(trip: TripRequest) -> dict[str, tuple[str, str]]:
 
 
 def _revision_in_words(revision: OrderRevision) -> dict[str, tuple[str, str]]:
-    items = ", ".join(f"{item.title} {format_money(item.amount)}" for item in revision.named_items.all())
+    items = ", ".join(map(_item_in_words, revision.named_items.all()))
     return {
         **_trip_in_words(TripRequest.of(revision)),
-        "named_items": (_("Over policy"), items),
-        "estimate": (_("Estimate"), _money(revision.estimate)),
+        "named_items": (_("Items over policy"), items),
+        "estimate": (_("Estimate"), estimate_in_words(revision)),
     }
+
+
+def _item_in_words(item: NamedItem) -> str:
+    parts = [item.title, _("price %(amount)s") % {"amount": format_money(item.amount)}]
+    if item.excess:
+        parts.append(_("%(amount)s over") % {"amount": format_money(item.excess)})
+    return " · ".join(parts)
 
 
 def _money(amount: Decimal | None) -> str:

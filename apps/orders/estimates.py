@@ -1,6 +1,7 @@
 """What a trip is likely to cost, before anything has been searched for."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal
@@ -8,9 +9,10 @@ from typing import Literal
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from apps.core.money import to_fen
-from apps.orders.models import Leg, OrderRevision
+from apps.core.money import format_money, to_fen
+from apps.orders.models import Leg, OrderRevision, Traveller
 from apps.places.models import City
+from apps.policy.models import Standard
 from apps.policy.selectors import Policy
 from apps.policy.verdicts import Spending, judge
 
@@ -29,43 +31,72 @@ class Part(models.TextChoices):
     ITEMS = "items", _("Over policy")
 
 
-def estimate_parts(revision: OrderRevision) -> dict[Part, Decimal | None]:
-    """For all the travellers. Hotels are None if a night has no cap: what is not known is not zero."""
-    policies = [Policy(traveller.entity, traveller.grade) for traveller in revision.travellers.all()]
-    hotels = [
-        judge(policy, Spending("hotel", stay.city, stay.check_in, stay.nights, Decimal(0))).allowed
-        for policy in policies
-        for stay in revision.stays
+@dataclass(frozen=True)
+class Cost:
+    part: Part
+    # None where no standard gives it: what is not known is not zero.
+    amount: Decimal | None
+    traveller: Traveller | None = None
+    city: City | None = None
+
+
+def estimate_set(revision: OrderRevision) -> None:
+    """Store it, for all the travellers. A part is None if any of it is unknown, and the total is what is known."""
+    travellers = revision.travellers.all()
+    costs = [
+        *(Cost(Part.TICKETS, _fare(leg) * len(travellers)) for leg in revision.legs.all()),
+        *_costs_by_standard(revision),
+        *(Cost(Part.ITEMS, item.excess or item.amount) for item in revision.named_items.all()),
     ]
-    allowances = [
-        judge(policy, Spending(kind, city, day, 1, Decimal(0))).allowed
-        for policy in policies
-        for city, day in _days_away(revision)
-        for kind in DAILY
-    ]
-    return {
-        Part.TICKETS: total(_fare(leg) * len(policies) for leg in revision.legs.all()),
-        Part.HOTELS: None if None in hotels else total(hotels),
-        Part.ALLOWANCES: total(allowances),
-        Part.ITEMS: total(item.excess or item.amount for item in revision.named_items.all()),
-    }
+    parts = {part: [cost.amount for cost in costs if cost.part == part] for part in Part}
+    revision.estimate_parts = {part: None if None in each else str(total(each)) for part, each in parts.items()}
+    revision.estimate = max(total(cost.amount for cost in costs), revision.expected_cost or Decimal(0))
+    revision.save(update_fields=["estimate", "estimate_parts"])
+
+
+def estimate_in_words(revision: OrderRevision) -> str:
+    if revision.estimate is None:
+        return ""
+    amount = format_money(revision.estimate)
+    return amount if revision.is_fully_estimated else _("at least %(amount)s") % {"amount": amount}
 
 
 def estimate_lines(revision: OrderRevision) -> list[tuple[str, Decimal | None]]:
     """The stored parts that are worth showing, with their labels."""
-    stored = revision.estimate_parts
-    parts = [(str(part.label), stored[part] and Decimal(stored[part])) for part in Part if part in stored]
+    stored, labels = revision.estimate_parts, {part: str(part.label) for part in Part}
+    if any(not item.excess for item in revision.named_items.all()):
+        labels[Part.ITEMS] = str(_("Over policy, at the full price where no excess is known"))
+    parts = [(label, stored[part] and Decimal(stored[part])) for part, label in labels.items() if part in stored]
     if revision.expected_cost is not None:
         parts.append((str(_("The requester expects")), revision.expected_cost))
     return [(label, amount) for label, amount in parts if amount != 0]
 
 
-def is_fully_estimated(revision: OrderRevision) -> bool:
-    return revision.estimate is not None and None not in revision.estimate_parts.values()
+def unknown_costs(revision: OrderRevision) -> list[Cost]:
+    """Why the stored estimate is not whole: once for each part, traveller and city."""
+    if revision.is_fully_estimated:
+        return []
+    unknown = [part for part, amount in revision.estimate_parts.items() if amount is None]
+    costs = dict.fromkeys(_costs_by_standard(revision))
+    return [cost for cost in costs if cost.amount is None and cost.part in unknown]
 
 
 def total(amounts: Iterable[Decimal | None]) -> Decimal:
     return to_fen(sum(amount for amount in amounts if amount))
+
+
+def _costs_by_standard(revision: OrderRevision) -> Iterator[Cost]:
+    # A company that has allowances of one kind only pays none of the other, so that one is known to be nothing.
+    paid = [kind for kind in DAILY if Standard.objects.filter(**{f"{kind}_allowance__isnull": False}).exists()]
+    for traveller in revision.travellers.all():
+        policy = Policy(traveller.entity, traveller.grade)
+        for stay in revision.stays:
+            cap = judge(policy, Spending("hotel", stay.city, stay.check_in, stay.nights, Decimal(0))).allowed
+            yield Cost(Part.HOTELS, cap, traveller, stay.city)
+        for city, day in _days_away(revision):
+            for kind in paid or DAILY:
+                allowance = judge(policy, Spending(kind, city, day, 1, Decimal(0))).allowed
+                yield Cost(Part.ALLOWANCES, allowance, traveller, city)
 
 
 def _fare(leg: Leg) -> Decimal:

@@ -9,7 +9,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.core.money import format_money
+from apps.orders.estimates import Part, unknown_costs
 from apps.orders.models import NamedItem, OrderRevision, Traveller
+from apps.places.models import City
 from apps.policy.selectors import Policy
 from apps.policy.verdicts import AdvanceBooking, Compliance, judge
 from apps.policy.wording import standard_in_words
@@ -27,14 +29,30 @@ def revision_findings(revision: OrderRevision) -> list[Finding]:
     asked_on = _first_asked_on(revision)
     findings = [_of_item(item) for item in revision.named_items.select_related("traveller")]
     findings += [each for person in revision.travellers.all() for each in _of_traveller(revision, person, asked_on)]
+    findings += unknown_cost_findings(revision)
     worst_first = [Compliance.BREACH, Compliance.NO_RULE, Compliance.WITHIN]
     return sorted(findings, key=lambda finding: worst_first.index(finding.compliance))
+
+
+def unknown_cost_findings(revision: OrderRevision) -> list[Finding]:
+    sentences = {
+        Part.HOTELS: _("No hotel standard applies, so the estimate leaves these nights out."),
+        Part.ALLOWANCES: _("No standard gives a daily allowance, so the estimate leaves it out."),
+    }
+    return [
+        Finding(Compliance.NO_RULE, _about(cost.traveller, cost.city), sentences[cost.part])
+        for cost in unknown_costs(revision)
+    ]
+
+
+def _about(traveller: Traveller | None, city: City | None) -> str:
+    return " · ".join(str(part) for part in (traveller, traveller and traveller.grade, city) if part)
 
 
 def _of_traveller(revision: OrderRevision, traveller: Traveller, asked_on: date) -> Iterator[Finding]:
     policy = Policy(traveller.entity, traveller.grade)
     for leg in revision.outward_legs:
-        about = " · ".join(str(part) for part in (traveller, traveller.grade, leg.destination) if part)
+        about = _about(traveller, leg.destination)
         standard = policy.standard(leg.destination, leg.date)
         yield Finding(Compliance.WITHIN if standard else Compliance.NO_RULE, about, standard_in_words(standard))
         advance = judge(policy, AdvanceBooking(leg.destination, leg.date, asked_on))

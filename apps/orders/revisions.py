@@ -9,7 +9,7 @@ from django.db.models import prefetch_related_objects
 
 from apps.accounts.models import User
 from apps.core.text import shortened
-from apps.orders.estimates import estimate_parts, total
+from apps.orders.estimates import estimate_set
 from apps.orders.models import Leg, NamedItem, Order, OrderRevision, Traveller
 from apps.orders.selectors import revision_details
 from apps.orders.trip import Hop, TripRequest
@@ -57,10 +57,7 @@ def revision_write(
     _write_travellers(revision, trip.people, order.revision_in_force if order.status == Order.Status.APPROVED else None)
     prefetch_related_objects([revision], *revision_details())
     _write_items(revision, [*(_items_still_wanted(last, revision) if last else ()), *items])
-    parts = estimate_parts(revision)
-    revision.estimate_parts = {part: amount if amount is None else str(amount) for part, amount in parts.items()}
-    revision.estimate = max(total(parts.values()), trip.expected_cost or Decimal(0))
-    revision.save(update_fields=["estimate", "estimate_parts"])
+    estimate_set(revision)
     return revision
 
 

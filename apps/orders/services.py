@@ -14,6 +14,7 @@ from apps.approvals.services import Verdict, approval_decide
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, WrongState
 from apps.orders.conflicts import conflicts_of, require_no_conflicts
+from apps.orders.estimates import estimate_set
 from apps.orders.guards import lock_managed, lock_visible, order_lock, require_completable, require_status
 from apps.orders.models import Order, OrderRevision
 from apps.orders.revisions import revision_write
@@ -89,6 +90,8 @@ def order_submit(*, order_id: int, user: User, accept_conflicts: bool = False) -
     conflicts = conflicts_of(trip, apart_from=order, reader=user)
     if not accept_conflicts:
         require_no_conflicts(conflicts)
+    # Standards may have changed while it was a draft.
+    estimate_set(order.revision)
     order_set_status(order, Order.Status.SUBMITTED, "submitted", actor=user, conflicts=len(conflicts))
     send_for_approval(order, order.revision)
     return order

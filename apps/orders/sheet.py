@@ -9,7 +9,7 @@ from apps.core.money import format_money
 from apps.core.template_filters import day
 from apps.orders.conflicts import Severity, conflicts_of
 from apps.orders.differences import revision_differences
-from apps.orders.estimates import estimate_lines
+from apps.orders.estimates import estimate_in_words, estimate_lines
 from apps.orders.findings import revision_findings
 from apps.orders.models import OrderRevision
 from apps.orders.trip import TripRequest
@@ -64,14 +64,17 @@ def _facts(revision: OrderRevision) -> Iterator[Line]:
             f"{label} {unknown if amount is None else format_money(amount)}"
             for label, amount in estimate_lines(revision)
         ]
-        yield Line(_("Estimate"), "\n".join([format_money(revision.estimate), *parts]))
+        yield Line(_("Estimate"), "\n".join([estimate_in_words(revision), *parts]))
+    if not revision.is_fully_estimated:
+        why = _("The cost is not fully known, so it takes the strictest flow that its amount could reach.")
+        yield Line(_("Cost not fully known"), why, "warning")
 
 
 def _verdicts(revision: OrderRevision) -> Iterator[Line]:
     findings = revision_findings(revision)
-    in_breach = {each.about for each in findings if each.compliance == Compliance.BREACH}
+    in_doubt = {each.about for each in findings if each.compliance != Compliance.WITHIN}
     for each in findings:
-        if each.compliance == Compliance.WITHIN and each.about in in_breach:
+        if each.compliance == Compliance.WITHIN and each.about in in_doubt:
             yield Line(_("Standard"), f"{each.about}\n{each.text}")
         else:
             yield Line(str(each.compliance.label), f"{each.about}\n{each.text}", VERDICT_TONES[each.compliance])

@@ -1,12 +1,15 @@
 from decimal import Decimal
 
 import pytest
+from django.db import transaction
 
 from apps.accounts.models import Department, LegalEntity, User
+from apps.accounts.services import person_left
 from apps.approvals.models import Flow
 from apps.approvals.routing import route_for
 from apps.approvals.subjects import Case
 from apps.orders.models import Order
+from apps.policy.models import Standard
 from tests.support.api import day, trip
 from tests.support.approvals import flow, latest, named, waiting
 
@@ -178,3 +181,86 @@ def test_a_flow_that_could_not_work_is_refused(people, client):
     ]:
         assert says in client.post(f"{FLOWS}add/", form).text, says
     assert Flow.objects.count() == before
+
+
+def test_new_steps_are_saved_as_they_are_shown(people, client):
+    client.force_login(people["policy"])
+    untouched = {"position": "", "who": "manager"}
+
+    for name, steps, fields, saved in [
+        ("一步", [untouched], {}, ["manager"]),
+        ("两步", [untouched, {"position": 2, "who": "department_head"}], {}, ["manager", "department_head"]),
+        ("接续", [{"position": 10, "who": "department_head"}, untouched], {}, ["department_head", "manager"]),
+        ("免审", [untouched], {"passes_by_itself": "on", "amount_up_to": 5}, []),
+    ]:
+        assert client.post(f"{FLOWS}add/", flow_form(*steps, name=name, **fields)).status_code == 302, name
+        assert [step.who for step in Flow.objects.get(name=name).steps.all()] == saved
+
+
+def test_a_flow_that_names_a_leaver_says_who_and_can_be_found(people, client):
+    flow(named(people["finance"]))
+    with transaction.atomic():
+        User.objects.filter(username="finance").update(is_active=False)
+        person_left(user=people["finance"], actor=None)
+    client.force_login(people["policy"])
+    notice, has_left = people["policy"].notices.get(), "演示财务已离职"
+
+    found = client.get(notice.link)
+
+    assert ([each.name for each in found.context["cl"].result_list], notice.body) == (["测试流程"], "测试流程")
+    assert has_left in found.text
+    assert "指定了离职人员的审批流程" in client.get("/admin/").text
+    assert has_left in client.get(f"{FLOWS}preview/", {"kind": "order", "person": "employee"}).text
+    assert has_left in client.post(f"{FLOWS}add/", flow_form({"who": "people", "people": "演示财务"})).text
+
+
+@pytest.mark.parametrize(
+    ("bands", "least", "strictest"),
+    [
+        ([(5000, None), (20000, None)], 100, 0),
+        ([(20000, None), (5000, None)], 100, 0),
+        ([(5000, 20000), (20000, 50000)], 100, 1),
+        ([(None, 5000), (5000, 50000), (None, None)], 100, 2),
+        ([(5000, 50000), (None, None)], 100, 0),
+        ([(5000, 50000), (None, None)], 60000, 1),
+    ],
+)
+def test_an_unknown_cost_takes_the_strictest_flow_that_it_could_reach(people, bands, least, strictest):
+    Flow.objects.all().delete()
+    flows = [
+        flow("manager", name=str(n), position=n, amount_over=over, amount_up_to=up_to)
+        for n, (over, up_to) in enumerate(bands)
+    ]
+    case = Case(title="", requester=people["employee"], amount=Decimal(least), has_unknown_cost=True)
+
+    assert route_for("order", case).flow == flows[strictest]
+
+
+@pytest.mark.parametrize(
+    ("missing", "why"),
+    [({"hotel_cap": None}, "住宿标准"), ({"meal_allowance": None}, "每日补贴"), (None, "住宿标准")],
+)
+def test_a_trip_with_no_standard_is_not_small(employee, manager, people, client, missing, why):
+    flow(named(people["finance"]), name="大额", amount_over=5000)
+    flow(name="小额", position=2, amount_up_to=5000, passes_by_itself=True)
+    draft = employee.post("orders/", json=trip(destination="杭州")).json()["id"]
+    if missing:
+        Standard.objects.filter(grade=people["employee"].grade).update(**missing)
+    else:
+        Standard.objects.all().delete()
+    client.force_login(people["employee"])
+
+    page = client.post(f"/trips/{draft}/", {"action": "submit"}, follow=True).text
+
+    assert (latest().flow_name, latest().flags, waiting()) == ("大额", ["has_unknown_cost"], ["finance"])
+    assert all(words in page for words in (why, "至少", "最严格"))
+    client.force_login(User.objects.get(username="finance"))
+    sheet = client.get(latest().inbox_url).text
+    assert (why in sheet, "至少" in sheet, "符合标准" in sheet) == (True, True, False)
+
+
+def test_an_allowance_that_the_company_never_pays_is_not_unknown(employee):
+    flow(amount_up_to=1000, passes_by_itself=True)
+    Standard.objects.update(transport_allowance=None)
+
+    assert employee.order(**SMALL)["status"] == "approved"

@@ -46,6 +46,7 @@ DEEDS = {
     "roles_changed": _("Roles changed"),
     # Orders and approvals
     "approved": _("Approved"),
+    "asked_again": _("Sent to the same approver again"),
     "cancelled": _("Cancelled"),
     "change_withdrawn": _("Change withdrawn"),
     "completed": _("Completed"),

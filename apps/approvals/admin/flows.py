@@ -7,14 +7,16 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 from unfold.admin import StackedInline
 
 from apps.accounts.models import User
 from apps.approvals.admin.forms import FlowStepForm, FlowStepFormSet, PreviewForm
 from apps.approvals.models import Flow, FlowStep
 from apps.approvals.routing import Chart, route_for
+from apps.approvals.selectors import flows_naming_leavers
 from apps.core.admin_bases import ConfigurationAdmin
-from apps.core.menu import MenuEntry, Section
+from apps.core.menu import MenuEntry, Section, Waiting
 from apps.core.money import format_money
 
 FLAGS = ("breaches_policy", "is_abroad", "is_retroactive")
@@ -31,6 +33,17 @@ class FlowStepInline(StackedInline):
         return 0 if obj else 1
 
 
+class LeaverFilter(admin.SimpleListFilter):
+    title = _("Named people")
+    parameter_name = "leaver"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, StrOrPromise]]:
+        return [("yes", _("Names someone who has left"))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Flow]) -> QuerySet[Flow]:
+        return queryset & flows_naming_leavers() if self.value() else queryset
+
+
 @admin.register(Flow)
 class FlowAdmin(ConfigurationAdmin):
     menu = [
@@ -38,6 +51,7 @@ class FlowAdmin(ConfigurationAdmin):
         MenuEntry(Section.POLICY, 61, _("Who would approve"), "person_search", view="preview"),
     ]
     list_display = ["name", "position", "conditions", "approvers", "is_active"]
+    list_filter = [LeaverFilter]
     search_fields = ["name"]
     inlines = [FlowStepInline]
     fieldsets = [
@@ -50,6 +64,10 @@ class FlowAdmin(ConfigurationAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Flow]:
         return Flow.objects.select_related("entity", "department").prefetch_related("steps")
+
+    def waiting(self, request: HttpRequest) -> list[Waiting]:
+        count = flows_naming_leavers().count()
+        return [Waiting(_("Approval flows that name a leaver"), count, query="leaver=yes")]
 
     def get_urls(self) -> list[Any]:
         preview = path("preview/", self.admin_site.admin_view(self.preview_view), name="approvals_flow_preview")
@@ -73,7 +91,7 @@ class FlowAdmin(ConfigurationAdmin):
 
     @admin.display(description=_("approval steps"))
     def approvers(self, flow: Flow) -> str:
-        return str(_("passes by itself")) if flow.passes_by_itself else " → ".join(map(str, flow.steps.all()))
+        return str(_("passes by itself")) if flow.passes_by_itself else " → ".join(map(_in_words, flow.steps.all()))
 
     def preview_view(self, request: HttpRequest) -> HttpResponse:
         if not self.has_view_permission(request):
@@ -87,3 +105,9 @@ class FlowAdmin(ConfigurationAdmin):
             away: dict[User, list[User]] = {person: chart.stand_ins(person) for person in route.approvers}
             context |= {"case": case, "route": route, "stand_ins": [each for each in away.items() if each[1]]}
         return TemplateResponse(request, "approvals/preview.html", {**context, "form": form})
+
+
+def _in_words(step: FlowStep) -> str:
+    people = User.objects.filter(id__in=step.people)
+    names = [str(each) if each.is_active else _("%(name)s has left") % {"name": each} for each in people]
+    return ", ".join(names) or step.label

@@ -12,6 +12,7 @@ from apps.approvals.subjects import SUBJECTS, Case, subject_kinds
 from apps.core.api import first_message
 
 MOST_PEOPLE = 20
+MAX_POSITION = 32767
 
 
 def _person(name: str) -> User:
@@ -41,6 +42,8 @@ class NamesField(forms.CharField):
 
 
 class FlowStepForm(forms.ModelForm[FlowStep]):
+    # Django passes over a new row that was left as it was shown. The formset sets this where such a row is a step.
+    is_wanted = False
     people = NamesField(
         label=_("Named people"), required=False, help_text=_("Names or employee numbers, separated by commas")
     )
@@ -48,6 +51,15 @@ class FlowStepForm(forms.ModelForm[FlowStep]):
     class Meta:
         model = FlowStep
         fields = ["position", "who", "role", "people", "needs"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "position" in self.fields:
+            self.fields["position"].required = False
+            self.fields["position"].help_text = _("Left empty, it follows the step above.")
+
+    def has_changed(self) -> bool:
+        return self.is_wanted or super().has_changed()
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
@@ -60,6 +72,11 @@ class FlowStepForm(forms.ModelForm[FlowStep]):
 
 
 class FlowStepFormSet(forms.BaseInlineFormSet):  # type: ignore[type-arg]
+    def full_clean(self) -> None:
+        for form in self.extra_forms if self.is_bound else ():
+            form.is_wanted = not self.instance.passes_by_itself
+        super().full_clean()
+
     def clean(self) -> None:
         super().clean()
         if any(self.errors):
@@ -69,6 +86,11 @@ class FlowStepFormSet(forms.BaseInlineFormSet):  # type: ignore[type-arg]
             raise forms.ValidationError(_("A flow that passes by itself has no steps. Remove them, or untick it."))
         if not self.instance.passes_by_itself and not kept:
             raise forms.ValidationError(_("Add at least one step, or let the flow pass by itself."))
+        above = 0
+        for form in kept:
+            if form.cleaned_data["position"] is None:
+                form.instance.position = min(above + 1, MAX_POSITION)
+            above = form.instance.position
 
 
 class PreviewForm(forms.Form):

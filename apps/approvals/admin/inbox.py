@@ -17,7 +17,7 @@ from apps.accounts.models import User
 from apps.approvals.models import Approval, Outcome
 from apps.approvals.reasons import LONGEST_REASON
 from apps.approvals.screen import screen_for
-from apps.approvals.selectors import approvals_assigned_to, approvals_awaiting, approvals_matching, approvals_visible_to
+from apps.approvals.selectors import approvals_awaiting, approvals_matching, approvals_of, approvals_visible_to
 from apps.approvals.serializers import HandOverSerializer
 from apps.approvals.services import VERDICTS, approval_decide, approval_hand_over
 from apps.core.admin_bases import RecordAdmin
@@ -111,7 +111,7 @@ class ApprovalAdmin(RecordAdmin):
 def _tabs(user: User) -> dict[str, tuple[str, QuerySet[Approval]]]:
     tabs = {
         "": (gettext("Waiting for me"), approvals_awaiting(user)),
-        "mine": (gettext("All of mine"), approvals_assigned_to(user)),
+        "mine": (gettext("All of mine"), approvals_of(user)),
     }
     if user.is_superuser:
         tabs["pending"] = (gettext("Pending anywhere"), Approval.objects.filter(status=Outcome.PENDING))

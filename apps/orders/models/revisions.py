@@ -1,4 +1,4 @@
-"""One version of what an order asks for. Once written, only its status changes."""
+"""One version of what an order asks for. Only its status changes, and its estimate when it is sent."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -84,6 +84,10 @@ class OrderRevision(models.Model):
     @property
     def was_refused(self) -> bool:
         return self.status in (self.Status.REJECTED, self.Status.RETURNED)
+
+    @property
+    def is_fully_estimated(self) -> bool:
+        return self.estimate is not None and None not in self.estimate_parts.values()
 
     @property
     def origin(self) -> City:

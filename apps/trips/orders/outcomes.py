@@ -1,7 +1,8 @@
-"""What became of an order, in a sentence. The chat and the pages say the same."""
+"""What became of an order, in words. The chat and the pages say the same."""
 
 from django.utils.translation import gettext as _
 
+from apps.orders.findings import unknown_cost_findings
 from apps.orders.models import Order, OrderRevision
 from apps.orders.progress import order_progress
 
@@ -12,7 +13,11 @@ def outcome_of(action: str, order: Order) -> str:
         "status": order.get_status_display(),
         "approvers": ", ".join(order_progress(order).waiting_for),
     }
-    return _sentence(action, order) % facts
+    sentences = [_sentence(action, order) % facts]
+    if (awaited := order.awaited_revision) and not awaited.is_fully_estimated:
+        sentences += dict.fromkeys(each.text for each in unknown_cost_findings(awaited))
+        sentences.append(_("The cost is not fully known, so it takes the strictest flow that its amount could reach."))
+    return " ".join(sentences)
 
 
 def _sentence(action: str, order: Order) -> str:
