@@ -1,6 +1,9 @@
 """What else could take the place of a ticket or a stay."""
 
+from collections import defaultdict
+from dataclasses import dataclass
 from datetime import timedelta
+from decimal import Decimal
 
 from apps.accounts.models import User
 from apps.bookings.checks import Wanted, has_begun
@@ -10,11 +13,12 @@ from apps.core.errors import WrongState
 from apps.orders.models import Leg, Order
 from apps.orders.selectors import leg_in_force, traveller_on
 from apps.places.vocabulary import Kind
+from apps.planning.identity import service_of
 from apps.planning.models import PlanItem
 from apps.planning.services import next_best as next_best_in_plan
 from apps.planning.verdicts import TravellerPolicy
 from apps.policy.models import Consequence
-from apps.policy.verdicts import Compliance
+from apps.policy.verdicts import Compliance, Verdict
 from apps.suppliers.offers import Offer, Stay, Ticket
 from apps.suppliers.search import Query, StayQuery, TicketQuery, search
 
@@ -22,7 +26,15 @@ from apps.suppliers.search import Query, StayQuery, TicketQuery, search
 COST_OF_AN_HOUR = 0.1
 
 
-def alternatives(user: User, order: Order, wanted: Wanted) -> list[Offer]:
+@dataclass(frozen=True)
+class Alternative:
+    offer: Offer
+    verdict: Verdict
+    # The fare in the highest class allowed on the same service.
+    allowed_price: Decimal | None
+
+
+def alternatives(user: User, order: Order, wanted: Wanted) -> list[Alternative]:
     """On the leg's present dates. Those within policy come first, and among them the most alike."""
     leg = leg_in_force(order, wanted.leg)
     if leg is None or wanted.traveller not in order.revision.people:
@@ -37,10 +49,18 @@ def alternatives(user: User, order: Order, wanted: Wanted) -> list[Offer]:
     if not on_sale and (problems := [problem for found in results for problem in found.problems]):
         raise WrongState(problems[0])
     policy = TravellerPolicy(traveller_on(order, wanted.traveller), order.revision.origin)
-    verdicts = {offer: policy.verdict(leg, offer) for offer in on_sale if offer.id != wanted.offer.id}
-    allowed = [offer for offer, verdict in verdicts.items() if verdict.consequence != Consequence.FORBIDDEN]
+    fares = defaultdict(list)
+    for ticket in (offer for offer in on_sale if isinstance(offer, Ticket)):
+        fares[service_of(ticket)].append(ticket)
+    allowed_prices = {service: policy.allowed_price(leg, tickets) for service, tickets in fares.items()}
+    allowed = []
+    for offer in dict.fromkeys(on_sale):
+        allowed_price = allowed_prices.get(service_of(offer))
+        verdict = policy.verdict(leg, offer, allowed_price)
+        if offer.id != wanted.offer.id and verdict.consequence != Consequence.FORBIDDEN:
+            allowed.append(Alternative(offer, verdict, allowed_price))
     return sorted(
-        allowed, key=lambda offer: (verdicts[offer].compliance == Compliance.BREACH, _unlikeness(wanted.offer, offer))
+        allowed, key=lambda each: (each.verdict.compliance == Compliance.BREACH, _unlikeness(wanted.offer, each.offer))
     )
 
 
@@ -61,7 +81,7 @@ def next_best(user: User, order: Order, wanted: Wanted) -> Offer | None:
         )
         return next_best_in_plan(item, without=[wanted.offer, *tried.values()])
     try:
-        return next((offer for offer in alternatives(user, order, wanted) if offer.id not in tried), None)
+        return next((each.offer for each in alternatives(user, order, wanted) if each.offer.id not in tried), None)
     except WrongState:
         return None
 

@@ -9,4 +9,4 @@ class BookingsConfig(AppConfig):
     verbose_name = _("Bookings")
 
     def ready(self) -> None:
-        import_module("apps.bookings.notices")
+        import_module("apps.bookings.withdrawals")

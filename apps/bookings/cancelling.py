@@ -1,6 +1,7 @@
-"""Cancelling has two halves too: `cancellation_accept` records it, and `cancellation_send` tells the supplier."""
+"""Cancelling has two halves too: `cancellation_accept` records it, and `cancellation_finish` tells the supplier."""
 
 import logging
+from collections.abc import Sequence
 from decimal import Decimal
 
 from django.db import transaction
@@ -9,9 +10,11 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.bookings.models import Booking
+from apps.bookings.notices import tell_travellers
 from apps.bookings.reports import order_ref, take_report
-from apps.bookings.selectors import CANCELLABLE, booking_get, cancellation_fee, may_be_paid
+from apps.bookings.selectors import CANCELLABLE, booking_get, cancellation_fee, may_be_paid, purchase_in_hand
 from apps.bookings.states import SOON, Job, Status, can, hand_to_desk, mark_cancelled, mark_cancelling
+from apps.bookings.wording import in_hand_in_words
 from apps.core.errors import InvalidInput, NotAllowed, WrongState
 from apps.core.money import format_money
 from apps.orders.guards import order_lock
@@ -26,7 +29,7 @@ ROUNDS_TO_WAIT = 10
 
 
 def booking_cancel(*, user: User, booking_id: int, fee: Decimal | None) -> Booking:
-    cancellation_send(cancellation_accept(user=user, booking_id=booking_id, fee=fee), by=user)
+    cancellation_finish([cancellation_accept(user=user, booking_id=booking_id, fee=fee)], actor=user)
     return booking_get(user, booking_id)
 
 
@@ -34,15 +37,21 @@ def booking_cancel(*, user: User, booking_id: int, fee: Decimal | None) -> Booki
 def cancellation_accept(*, user: User, booking_id: int, fee: Decimal | None) -> Booking:
     """`fee` is the one that the user was shown. For something bought elsewhere it is the one that they paid."""
     booking = lock_booking(user, booking_id)
+    cancellation_start(booking, actor=user, fee=fee)
+    return booking
+
+
+def cancellation_start(booking: Booking, *, actor: User, fee: Decimal | None) -> None:
+    """The caller holds the order's lock, and has checked that `actor` may cancel it."""
     require_cancellable(booking)
     if not booking.supplier:
         if fee is None or not 0 <= fee <= booking.amount:
             problem = _("Enter the fee that you paid for cancelling, from 0 to %(most)s.")
             raise InvalidInput({"fee": problem % {"most": format_money(booking.amount)}})
-        mark_cancelling(booking, fee=fee, actor=user)
-        mark_cancelled(booking, fee=fee, refunded=True, actor=user)
+        mark_cancelling(booking, fee=fee, actor=actor)
+        mark_cancelled(booking, fee=fee, refunded=True, actor=actor)
     elif booking.status in (Status.QUEUED, Status.REQUESTED):
-        mark_cancelled(booking, fee=Decimal(0), refunded=False, actor=user)
+        mark_cancelled(booking, fee=Decimal(0), refunded=False, actor=actor)
     else:
         now = cancellation_fee(booking)
         if now and (fee is None or now > fee):
@@ -50,11 +59,17 @@ def cancellation_accept(*, user: User, booking_id: int, fee: Decimal | None) -> 
                 _("Cancelling %(item)s now costs %(fee)s. Look at it again, and confirm that fee.")
                 % {"item": booking, "fee": format_money(now)}
             )
-        if may_be_paid(booking) or not _online(booking, user):
-            mark_cancelling(booking, fee=now, actor=user, job=Job.CANCEL, due_at=None)
+        if may_be_paid(booking) or not _online(booking, actor):
+            mark_cancelling(booking, fee=now, actor=actor, job=Job.CANCEL, due_at=None)
         else:
-            mark_cancelling(booking, fee=now, actor=user)
-    return booking
+            mark_cancelling(booking, fee=now, actor=actor)
+
+
+def cancellation_finish(bookings: Sequence[Booking], *, actor: User) -> None:
+    """After the commit: tell the supplier, and then the other people whom these bookings of one order concern."""
+    for booking in bookings:
+        cancellation_send(booking, by=actor)
+    tell_travellers(bookings, actor=actor)
 
 
 def cancellation_send(booking: Booking, *, by: User) -> None:
@@ -86,12 +101,8 @@ def require_cancellable(booking: Booking) -> None:
         raise WrongState(_("It is not yet known whether %(item)s was bought. Cancel it once that is settled.") % facts)
     if booking.status not in CANCELLABLE:
         raise WrongState(_("%(item)s cannot be cancelled, because its status is: %(status)s.") % facts)
-    in_hand = booking.desk_tasks.filter(job__in=[Job.BUY, Job.PAY], closed_at=None).exclude(taken_by=None).first()
-    if in_hand:
-        raise WrongState(
-            _("%(name)s of the travel desk is buying %(item)s now. Ask them to stop, or cancel it afterwards.")
-            % {"name": in_hand.taken_by, "item": booking}
-        )
+    if task := purchase_in_hand(booking):
+        raise WrongState(in_hand_in_words(task))
 
 
 def lock_booking(user: User, booking_id: int) -> Booking:

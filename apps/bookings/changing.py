@@ -6,34 +6,34 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
-from apps.bookings.alternatives import alternatives, next_best
+from apps.bookings.alternatives import Alternative, alternatives, next_best
 from apps.bookings.checkouts import checkout_open
-from apps.bookings.checks import Wanted, require_approved
+from apps.bookings.checks import Wanted, require_approved, require_employed
 from apps.bookings.models import Booking, Checkout
 from apps.bookings.selectors import CHANGEABLE, booking_get
 from apps.core.errors import InvalidInput, WrongState
 from apps.orders.selectors import order_get
-from apps.suppliers.offers import Offer
-
-SHOWN = 20
 
 
-def booking_alternatives(*, user: User, booking_id: int) -> list[Offer]:
+def booking_alternatives(*, user: User, booking_id: int) -> list[Alternative]:
+    """All of them, the best first."""
     booking = booking_get(user, booking_id)
-    return alternatives(user, order_get(user, booking.order_id), _wanted(booking))[:SHOWN]
+    wanted = _wanted(booking)
+    return alternatives(user, order_get(user, booking.order_id), wanted)
 
 
 def checkout_for_change(*, user: User, booking_id: int, offer_id: str = "") -> Checkout:
     """For a booking that stands or one that failed. With no offer named, the first alternative is taken."""
     booking = booking_get(user, booking_id)
-    order, wanted = order_get(user, booking.order_id), _wanted(booking)
+    wanted, order = _wanted(booking), order_get(user, booking.order_id)
     offers = alternatives(user, order, wanted)
     if not offers:
         raise WrongState(nothing_else(booking))
-    offer = next((each for each in offers if offer_id in ("", each.id)), None)
-    if offer is None:
+    chosen = next((each for each in offers if offer_id in ("", each.offer.id)), None)
+    if chosen is None:
         raise InvalidInput({"offer": _("That one is not on sale now. Choose from the alternatives.")})
-    return checkout_open(user=user, order=order, wanted=[replace(wanted, offer=offer)])
+    wanted = replace(wanted, offer=chosen.offer, allowed_price=chosen.allowed_price)
+    return checkout_open(user=user, order=order, wanted=[wanted])
 
 
 def checkout_in_place_of(*, user: User, booking_ids: Sequence[int]) -> Checkout:
@@ -55,7 +55,14 @@ def nothing_else(booking: Booking) -> str:
 
 
 def _wanted(booking: Booking) -> Wanted:
+    # If the trip has moved, another day may still be one of theirs. That is checked of the offer that is chosen.
+    if not booking.traveller.is_active:
+        require_employed(booking.traveller, booking.offer)
     require_approved(booking.order)
+    if booking.traveller not in booking.order.revision.people:
+        raise WrongState(
+            _("%(name)s is no longer on this trip, so this can only be cancelled.") % {"name": booking.traveller}
+        )
     if booking.is_live and booking.status not in CHANGEABLE:
         raise WrongState(
             _("%(item)s cannot be changed while its status is: %(status)s.")

@@ -1,7 +1,7 @@
 """Showing what would be bought, and accepting a confirmation of it. Nothing here orders from a supplier."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -12,23 +12,27 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import User
 from apps.bookings.alternatives import next_best
 from apps.bookings.checks import Wanted, approval_key, assess, require_approved, travellers_lock
-from apps.bookings.coverage import is_outdated
+from apps.bookings.coverage import is_outdated, why_gone
 from apps.bookings.differences import sold_out, what_got_worse
 from apps.bookings.models import Booking, Checkout, CheckoutItem
+from apps.bookings.overlaps import booking_to_replace
 from apps.bookings.parts import Part, is_among
 from apps.bookings.passengers import passenger_for
-from apps.bookings.selectors import CHANGEABLE, checkout_get, holders
+from apps.bookings.resuming import items_left
+from apps.bookings.selectors import CHANGEABLE, checkout_get
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, TooMany, WrongState
 from apps.core.rates import Rate
-from apps.core.redaction import redact
+from apps.core.redaction import mask_typed
 from apps.core.text import is_storable
 from apps.orders.changes import order_ask_for_items
 from apps.orders.guards import order_lock
 from apps.orders.models import Order
 from apps.orders.revisions import ItemRequest
 from apps.orders.selectors import order_get
+from apps.planning.identity import is_same_offer
 from apps.planning.models import PlanOption
+from apps.planning.publishing import require_current
 from apps.suppliers.interface import Ability, NoAnswer, SupplierError
 from apps.suppliers.keys import supplier_for
 from apps.suppliers.offers import Offer
@@ -48,13 +52,15 @@ def checkout_for_option(
 ) -> Checkout:
     """What is booked already is left out, unless the trip has outgrown it or the user asks to `change` it."""
     order = order_get(user, option.plan.revision.order_id)
+    _require_live(order)
+    require_current(order, option.plan.revision)
     items = [item for item in option.items.all() if is_among(only, item.kind, item.leg)]
     if not items:
         raise WrongState(_("Plan %(number)d has no such part.") % {"number": option.number})
-    wanted = []
+    wanted: list[Wanted] = []
     for item in items:
-        held = holders(item.traveller, item.leg.key, item.kind).first()
-        can_change = held and held.status in CHANGEABLE and held.offer.id != item.offer.id
+        held = booking_to_replace(order, item.traveller, item.leg, item.offer, taken=[each.replaces for each in wanted])
+        can_change = held and held.status in CHANGEABLE and not is_same_offer(held.offer, item.offer)
         if held is None or (can_change and (change or is_outdated(held, order))):
             wanted.append(Wanted(item.traveller, item.leg, item.offer, item.allowed_price, replaces=held))
     if not wanted:
@@ -69,16 +75,19 @@ def checkout_renew(*, user: User, checkout_id: int) -> Checkout:
     old = checkout_get(user, checkout_id)
     if old.status == Checkout.Status.CONFIRMED:
         raise WrongState(_("This has already been confirmed."))
-    wanted = [Wanted.of(item) for item in old.items.all()]
-    return checkout_open(user=user, order=order_get(user, old.order_id), wanted=wanted, changes=old.changes)
+    order = order_get(user, old.order_id)
+    _require_live(order)
+    # With nothing left, opening it whole says what is in the way.
+    items = items_left(old) or list(old.items.all())
+    _require_same_trip(order, items)
+    return checkout_open(user=user, order=order, wanted=[Wanted.of(item) for item in items], changes=old.changes)
 
 
 def checkout_open(*, user: User, order: Order, wanted: Sequence[Wanted], changes: Sequence[str] = ()) -> Checkout:
     """This may ask suppliers for details, so no transaction may be open unless every offer is the desk's."""
     if not OPENED.admits(user.pk):
         raise TooMany(_("You can prepare %(limit)d bookings a minute. Wait a moment.") % vars(OPENED))
-    if order.status not in Order.LIVE:
-        require_approved(order)
+    _require_live(order)
     details = {offer: _in_detail(user, offer) for offer in dict.fromkeys(each.offer for each in wanted)}
     return checkout_store(user=user, order=order, wanted=wanted, quotes=details, changes=changes)
 
@@ -92,18 +101,20 @@ def checkout_store(
     changes: Sequence[str] = (),
     follows: Checkout | None = None,
 ) -> Checkout:
-    """An offer gives way to its quote, and one that has sold out to the next best."""
-    items, changes = [], list(changes)
+    """An offer gives way to its quote, and one that has sold out to the next best. Leavers are left out."""
+    items = []
+    changes = [*changes, *dict.fromkeys(filter(None, (why_gone(each.traveller, each.offer) for each in wanted)))]
+    wanted = [each for each in wanted if not why_gone(each.traveller, each.offer)]
     for each in wanted:
         if quote := quotes.get(each.offer, each.offer):
             # A search's summary has no terms, so nothing but its price can have got worse.
             changes += what_got_worse(each.offer, quote, terms_too=follows is not None)
-            items.append(assess(order, user, replace(each, offer=quote)))
+            items.append(assess(order, user, replace(each, offer=quote), together=wanted))
         else:
             other = next_best(user, order, each)
             changes.append(sold_out(each.offer, instead=other))
             if other:
-                items.append(assess(order, user, replace(each, offer=other, allowed_price=None)))
+                items.append(assess(order, user, replace(each, offer=other, allowed_price=None), together=wanted))
     if not items:
         raise WrongState(" ".join(changes))
     with transaction.atomic():
@@ -130,7 +141,9 @@ def checkout_accept(*, user: User, checkout_id: int, reason: str = "") -> bool:
     _require_fresh(checkout)
     require_approved(order)
     travellers_lock({item.traveller_id for item in checkout.items.all()})
-    items = [_unchanged(order, user, shown) for shown in checkout.items.all()]
+    items = _assessed_again(order, user, checkout)
+    for shown, now in zip(checkout.items.all(), items, strict=True):
+        _require_no_worse(shown, now)
     for traveller in dict.fromkeys(item.traveller for item in items):
         passenger_for(traveller, order)
     if waiting := next((item for item in items if item.needs_approval), None):
@@ -155,19 +168,20 @@ def checkout_ask_approval(*, user: User, checkout_id: int, reason: str) -> None:
         raise WrongState(_("This has already been confirmed."))
     _require_fresh(checkout)
     require_approved(order)
-    items = [assess(order, user, Wanted.of(shown)) for shown in checkout.items.all()]
-    requests = [
-        ItemRequest(
-            item.traveller, item.leg, item.kind, approval_key(item.offer), item.summary, item.amount, item.limit
-        )
-        for item in items
-        if item.needs_approval
-    ]
+    items = _assessed_again(order, user, checkout)
+    requests = [_item_request(item) for item in items if item.needs_approval]
     if not requests:
         raise WrongState(_("Nothing here needs further approval. Confirm it to book."))
     order_ask_for_items(order_id=order.pk, user=user, items=requests, reason=_checked_reason(reason, needed=True))
+    for shown, now in zip(checkout.items.all(), items, strict=True):
+        CheckoutItem.objects.filter(id=shown.pk).update(needs_approval=now.needs_approval)
     checkout.status = Checkout.Status.SENT_FOR_APPROVAL
     checkout.save(update_fields=["status"])
+
+
+def _item_request(item: CheckoutItem) -> ItemRequest:
+    key = approval_key(item.offer)
+    return ItemRequest(item.traveller, item.leg, item.kind, key, item.summary, item.amount, item.limit, item.excess)
 
 
 def _in_detail(user: User, offer: Offer) -> Offer | None:
@@ -186,15 +200,31 @@ def _require_fresh(checkout: Checkout) -> None:
         raise WrongState(_("These prices have expired. Ask for them again."))
 
 
-def _unchanged(order: Order, user: User, shown: CheckoutItem) -> CheckoutItem:
-    now = assess(order, user, Wanted.of(shown))
+def _require_live(order: Order) -> None:
+    if order.status not in Order.LIVE:
+        require_approved(order)
+
+
+def _require_same_trip(order: Order, items: Iterable[CheckoutItem]) -> None:
+    """A longer trip still covers the nights that were shown, but they are no longer the ones that it needs."""
+    if outdated := next((item for item in items if is_outdated(item, order)), None):
+        raise WrongState(_("The trip has changed since %(item)s was chosen. Plan it again.") % {"item": outdated})
+
+
+def _assessed_again(order: Order, user: User, checkout: Checkout) -> list[CheckoutItem]:
+    wanted = [Wanted.of(shown) for shown in checkout.items.all()]
+    items = [assess(order, user, each, together=wanted) for each in wanted]
+    _require_same_trip(order, checkout.items.all())
+    return items
+
+
+def _require_no_worse(shown: CheckoutItem, now: CheckoutItem) -> None:
     costs_more = now.own_share > shown.own_share or (now.change_fee or 0) > (shown.change_fee or 0)
     if costs_more or now.paid_by != shown.paid_by or (now.needs_reason and not shown.needs_reason):
         raise WrongState(
             _("The policy, fee or payer for %(item)s has changed since this was shown. Ask to book it again.")
             % {"item": shown}
         )
-    return now
 
 
 def _checked_reason(reason: str, *, needed: bool) -> str:
@@ -203,7 +233,7 @@ def _checked_reason(reason: str, *, needed: bool) -> str:
         raise InvalidInput({"reason": problem})
     if needed and not reason.strip():
         raise InvalidInput({"reason": _("This is over the standard, so give a reason.")})
-    return redact(reason.strip())[:LONGEST_REASON]
+    return mask_typed(reason.strip())[:LONGEST_REASON]
 
 
 def _queue(checkout: Checkout, item: CheckoutItem, reason: str) -> None:

@@ -9,13 +9,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
-from apps.bookings.coverage import covers
+from apps.bookings.coverage import covers, why_gone
 from apps.bookings.models import Booking, CheckoutItem
-from apps.bookings.selectors import CHANGEABLE, cancellation_fee, held_on_other_orders, holders
+from apps.bookings.overlaps import overlapping_bookings
+from apps.bookings.selectors import CHANGEABLE, cancellation_fee, holders
 from apps.core.errors import WrongState
 from apps.core.text import shortened
 from apps.orders.models import Leg, Order, Traveller
-from apps.orders.selectors import item_approved, leg_in_force, travellers_served
+from apps.orders.selectors import item_approved, leg_in_force, manages, travellers_served
 from apps.planning.verdicts import offer_verdict
 from apps.policy.models import Consequence
 from apps.suppliers.desk import TravelDesk
@@ -39,13 +40,13 @@ class Wanted:
         return cls(item.traveller, item.leg, item.offer, item.allowed_price, replaces, item.note)
 
 
-def assess(order: Order, user: User, wanted: Wanted) -> CheckoutItem:
-    """The terms on which it can be bought now, unsaved."""
+def assess(order: Order, user: User, wanted: Wanted, *, together: Collection[Wanted] = ()) -> CheckoutItem:
+    """The terms on which it can be bought now, unsaved. `together` is all that the same checkout buys."""
     offer = wanted.offer
     traveller, leg = require_covered(order, user, wanted)
     if has_begun(offer):
         raise WrongState(_("It is too late to book %(item)s. Choose another.") % {"item": offer.title})
-    require_free(wanted, leg)
+    require_free(order, user, wanted, leg, together=together)
     verdict = offer_verdict(traveller, leg, offer, allowed_price=wanted.allowed_price)
     if verdict.consequence == Consequence.FORBIDDEN:
         raise WrongState(
@@ -62,6 +63,7 @@ def assess(order: Order, user: User, wanted: Wanted) -> CheckoutItem:
         amount=offer.price,
         compliance=verdict.compliance,
         limit=shortened(verdict.limit, 300),
+        excess=verdict.excess or None,
         own_share=min(verdict.traveller_pays, offer.price),
         needs_reason=verdict.consequence == Consequence.REASON,
         needs_approval=verdict.consequence == Consequence.APPROVAL and not is_approved,
@@ -82,6 +84,7 @@ def require_covered(order: Order, user: User, wanted: Wanted) -> tuple[Traveller
             _("You cannot book for %(name)s on this trip. Add them to the order, or let them book for themselves.")
             % {"name": wanted.traveller}
         )
+    require_employed(traveller.user, wanted.offer)
     leg = leg_in_force(order, wanted.leg)
     if leg is None or not covers(leg, wanted.offer):
         raise WrongState(
@@ -91,22 +94,40 @@ def require_covered(order: Order, user: User, wanted: Wanted) -> tuple[Traveller
     return traveller, leg
 
 
+def require_employed(traveller: User, offer: Offer) -> None:
+    if gone := why_gone(traveller, offer):
+        raise WrongState(gone)
+
+
 def travellers_lock(user_ids: Collection[int]) -> None:
     """After the order's. One journey can be on two orders, and no constraint spans them."""
     list(User.objects.filter(id__in=user_ids).select_for_update(no_key=True).order_by("id").values("id"))
 
 
-def require_free(wanted: Wanted, leg: Leg) -> None:
-    kind = wanted.offer.kind
-    for held in (*holders(wanted.traveller, leg.key, kind), *held_on_other_orders(wanted.traveller, leg, kind)):
-        facts = {"item": held, "status": held.get_status_display(), "number": held.order.number}
-        if held.status == Booking.Status.UNKNOWN:
-            raise WrongState(_("%(item)s may already have been bought. Wait until the travel desk knows.") % facts)
-        if held != wanted.replaces or held.status not in CHANGEABLE:
-            raise WrongState(
-                _("Trip %(number)s already has %(item)s for this leg (%(status)s). Change or cancel that one first.")
-                % facts
-            )
+def require_free(order: Order, user: User, wanted: Wanted, leg: Leg, *, together: Collection[Wanted] = ()) -> None:
+    """Refuse a night or a journey that the traveller holds already, unless this checkout replaces it."""
+    replaced = [each.replaces for each in (wanted, *together)]
+    same_leg = holders(wanted.traveller, leg.key, wanted.offer.kind)
+    for held in (*same_leg, *overlapping_bookings(order, wanted.traveller, leg, wanted.offer)):
+        # GoGo cannot cancel what was bought elsewhere, so once that is replaced it holds nothing up.
+        is_given_up = held.is_replaced and not held.supplier
+        if not (is_given_up or (held in replaced and held.status in CHANGEABLE)):
+            raise WrongState(_in_the_way(held, user))
+
+
+def _in_the_way(held: Booking, user: User) -> str:
+    facts = {"item": held.summary, "status": held.get_status_display(), "number": held.order.number}
+    if user.pk not in (held.traveller_id, held.booked_by_id) and not manages(user, held.order):
+        sentence = _("%(name)s already has a booking for that night or journey, on trip %(number)s. Ask them about it.")
+        return sentence % (facts | {"name": held.traveller})
+    if held.status == Booking.Status.UNKNOWN:
+        return _("%(item)s may already have been bought. Wait until the travel desk knows.") % facts
+    if held.status == Booking.Status.CANCELLING:
+        return _("%(item)s of trip %(number)s is still being cancelled. Book once you are told that it is.") % facts
+    sentence = _(
+        "Trip %(number)s already has %(item)s for that night or journey (%(status)s). Change or cancel that one first."
+    )
+    return sentence % facts
 
 
 def require_approved(order: Order) -> None:

@@ -6,31 +6,31 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
-from apps.bookings.coverage import is_outdated
+from apps.bookings.coverage import reason_to_stop
 from apps.bookings.models import Booking, DeskTask
 from apps.bookings.money import enter_charge
-from apps.bookings.notices import tell_traveller
+from apps.bookings.notices import tell_travellers
 from apps.bookings.passengers import passenger_for
 from apps.bookings.reports import order_ref
+from apps.bookings.selectors import SPENDING_JOBS
 from apps.bookings.states import Job, Status, mark_cancelled, mark_confirmed, mark_refunded, move
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, WrongState
 from apps.core.money import format_money
+from apps.core.redaction import mask_typed
 from apps.orders.guards import order_lock
 from apps.suppliers.interface import Passenger
 from apps.suppliers.registry import SUPPLIERS
 
 # These end with a ticket, and the others with a fee.
 TICKET_JOBS = (Job.BUY, Job.FIND_OUT, Job.PAY, Job.CHECK_PAYMENT)
-# In these the desk is about to spend money. In the others it only learns what was spent.
-SPENDING_JOBS = (Job.BUY, Job.PAY)
 
 
 @transaction.atomic
 def task_take(*, staff: User, task_id: int, from_colleague: bool = False) -> None:
     task = _lock(staff, task_id, whoever_has_it=from_colleague)
-    if task.job in SPENDING_JOBS and not task.taken_by and is_outdated(task.booking, task.booking.order):
-        raise WrongState(_("The trip has been cancelled or changed, so do not buy this. Decline it."))
+    if not task.taken_by:
+        _require_wanted(task)
     task.taken_by = staff
     task.save(update_fields=["taken_by"])
     audit("desk_task.taken", task, actor=staff)
@@ -41,6 +41,7 @@ def task_reveal_passenger(*, staff: User, task_id: int) -> Passenger:
     task = _lock(staff, task_id)
     if task.taken_by != staff:
         raise WrongState(_("Take the task first."))
+    _require_wanted(task)
     passenger = passenger_for(task.booking.traveller, task.booking.order)
     audit("desk_task.passenger_revealed", task, actor=staff, traveller=task.booking.traveller_id)
     return passenger
@@ -48,8 +49,10 @@ def task_reveal_passenger(*, staff: User, task_id: int) -> Passenger:
 
 @transaction.atomic
 def task_enter_ticket(*, staff: User, task_id: int, reference: str, amount: Decimal, invoice_number: str = "") -> None:
-    task = _claim(staff, task_id, *TICKET_JOBS)
-    booking = task.booking
+    """Whoever took the task before it was called off may have bought it already, and can still say so."""
+    if not (task := _lock(staff, task_id)).taken_by:
+        _require_wanted(task)
+    booking = _claim(staff, task_id, *TICKET_JOBS).booking
     if task.job in SPENDING_JOBS and amount > booking.amount:
         problem = _("The traveller confirmed at most %(most)s. Decline it with the real price, so that they can agree.")
         raise InvalidInput({"amount": problem % {"most": format_money(booking.amount)}})
@@ -57,7 +60,7 @@ def task_enter_ticket(*, staff: User, task_id: int, reference: str, amount: Deci
         supplier, order = SUPPLIERS[booking.supplier], order_ref(booking)
         transaction.on_commit(lambda: supplier.payment_reported(order), robust=True)
     mark_confirmed(booking, amount=amount, actor=staff, supplier_reference=reference, invoice_number=invoice_number)
-    tell_traveller([booking])
+    tell_travellers([booking])
 
 
 @transaction.atomic
@@ -73,7 +76,7 @@ def task_enter_cancellation(*, staff: User, task_id: int, fee: Decimal, refunded
         mark_refunded(booking, fee=fee, actor=staff)
     else:
         mark_cancelled(booking, fee=fee, refunded=refunded, actor=staff)
-    tell_traveller([booking])
+    tell_travellers([booking])
 
 
 @transaction.atomic
@@ -81,7 +84,7 @@ def task_decline(*, staff: User, task_id: int, reason: str) -> None:
     """Nothing was bought; or, of a cancellation, the booking still stands."""
     task = _claim(staff, task_id, *TICKET_JOBS, Job.CANCEL)
     booking = task.booking
-    problem = _("The travel desk says: %(reason)s") % {"reason": reason}
+    problem = _("The travel desk says: %(reason)s") % {"reason": mask_typed(reason)}
     if task.job != Job.CANCEL:
         move(booking, Status.FAILED, actor=staff, problem=problem)
     elif booking.cost:
@@ -89,7 +92,7 @@ def task_decline(*, staff: User, task_id: int, reason: str) -> None:
     else:
         unpaid = {"payment_url": booking.payment_url, "cancellation_fee": None}
         move(booking, Status.AWAITING_PAYMENT, actor=staff, problem=problem, job=Job.CHECK_PAYMENT, **unpaid)
-    tell_traveller([booking])
+    tell_travellers([booking])
 
 
 @transaction.atomic
@@ -123,6 +126,11 @@ def _lock(staff: User, task_id: int, *, whoever_has_it: bool = False) -> DeskTas
     if task.taken_by not in (None, staff) and not whoever_has_it:
         raise WrongState(_("%(name)s has taken this task. Ask them before you take it over.") % {"name": task.taken_by})
     return task
+
+
+def _require_wanted(task: DeskTask) -> None:
+    if task.job in SPENDING_JOBS and (reason := reason_to_stop(task.booking)):
+        raise WrongState(_("%(why)s Do not buy or pay for it. Decline the task.") % {"why": reason})
 
 
 def _require_staff(user: User) -> None:

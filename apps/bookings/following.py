@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import User
 from apps.bookings.cancelling import cancellation_send, lock_booking
 from apps.bookings.models import Booking
-from apps.bookings.notices import tell_traveller
+from apps.bookings.notices import tell_of_missed_changes, tell_travellers
 from apps.bookings.placing import ABANDONED_AFTER, checkout_fulfil, mark_unknown
 from apps.bookings.reports import TIME_TO_PAY, order_ref, take_report
 from apps.bookings.selectors import booking_get
@@ -40,15 +40,13 @@ def bookings_follow_up() -> None:
         # Moving the time claims it, and spaces out the attempts at one that keeps failing.
         if not due.filter(id=booking.pk, status=booking.status).update(due_at=timezone.now() + _pause(booking)):
             continue
-        related = Booking.objects.filter(order=booking.order_id, booked_by=booking.booked_by_id).order_by("id")
-        before = dict(related.values_list("id", "status"))
         try:
             with translation.override(booking.booked_by.language or settings.LANGUAGE_CODE):
                 _attend(booking)
         except Exception:
             logger.exception("Booking %s could not be followed up", booking.pk)
-        moved = [each for each in related.all() if each.status != before.get(each.pk, each.status)]
-        tell_traveller([each for each in moved if each.status not in (Status.QUEUED, Status.PLACING)])
+        tell_travellers([booking])
+    tell_of_missed_changes()
 
 
 def booking_report_paid(*, user: User, booking_id: int) -> Booking:
@@ -62,6 +60,7 @@ def booking_report_paid(*, user: User, booking_id: int) -> Booking:
         _ask_supplier(booking, paid=True)
     if booking.status == Status.AWAITING_PAYMENT:
         hand_to_desk(booking, Job.CHECK_PAYMENT, problem=_("Reported as paid. The travel desk will check it."))
+    tell_travellers([booking], actor=user)
     return booking_get(user, booking_id)
 
 

@@ -14,14 +14,14 @@ from apps.bookings.checks import Wanted, require_approved, require_covered, requ
 from apps.bookings.coverage import last_day_there
 from apps.bookings.models import Booking, Checkout
 from apps.bookings.money import enter_charge
-from apps.bookings.selectors import CHANGEABLE, holders
-from apps.bookings.topics import BOOKING_STATUS_CHANGED
+from apps.bookings.notices import tell_travellers
+from apps.bookings.overlaps import booking_to_replace
+from apps.bookings.selectors import CHANGEABLE
+from apps.bookings.states import record_status
 from apps.core.amounts import AmountField
 from apps.core.api import validated
-from apps.core.audit import audit
 from apps.core.errors import InvalidInput
-from apps.core.outbox import publish
-from apps.core.redaction import redact
+from apps.core.redaction import mask_typed
 from apps.orders.guards import order_lock
 from apps.orders.models import Leg, Order
 from apps.orders.selectors import order_get, travellers_served
@@ -63,8 +63,9 @@ def checkout_for_desk(*, user: User, values: object) -> Checkout:
     order = order_get(user, data["order"])
     traveller, leg = _traveller(order, user, data["traveller"]), _leg(order, data["leg"])
     offer = _offer(leg, data, supplier=TravelDesk.code, terms=_("The travel desk can tell you the refund terms"))
-    held = holders(traveller, leg.key, offer.kind).filter(status__in=CHANGEABLE).first()
-    wanted = Wanted(traveller, leg, offer, replaces=held, note=redact(data["note"]))
+    held = booking_to_replace(order, traveller, leg, offer)
+    replaces = held if held and held.status in CHANGEABLE else None
+    wanted = Wanted(traveller, leg, offer, replaces=replaces, note=mask_typed(data["note"]))
     return checkout_open(user=user, order=order, wanted=[wanted])
 
 
@@ -78,9 +79,9 @@ def booking_record(*, user: User, values: object) -> Booking:
     leg = _leg(order, data["leg"])
     offer = _offer(leg, data, supplier="", terms=_("Bought elsewhere: the seller's terms apply"))
     wanted = Wanted(_traveller(order, user, data["traveller"]), leg, offer)
-    traveller, leg = require_covered(order, user, wanted)
     travellers_lock([wanted.traveller.pk])
-    require_free(wanted, leg)
+    traveller, leg = require_covered(order, user, wanted)
+    require_free(order, user, wanted, leg)
     verdict = offer_verdict(traveller, leg, offer)
     booking = Booking.objects.create(
         order=order,
@@ -98,8 +99,8 @@ def booking_record(*, user: User, values: object) -> Booking:
         status=Booking.Status.CONFIRMED,
     )
     enter_charge(booking)
-    audit("booking.recorded", booking, actor=user, amount=booking.amount)
-    publish(BOOKING_STATUS_CHANGED, booking_id=booking.pk, status=booking.status)
+    record_status(booking, "booking.recorded", actor=user)
+    tell_travellers([booking], actor=user)
     return booking
 
 
@@ -127,7 +128,7 @@ def _leg(order: Order, position: int) -> Leg:
 
 
 def _offer(leg: Leg, data: dict[str, Any], *, supplier: str, terms: object) -> Offer:
-    name = redact(" ".join(data["name"].split()))
+    name = mask_typed(" ".join(data["name"].split()))
     common = {"supplier": supplier, "price": data["price"], "refund_terms": str(terms)}
     return _stay(leg, name, data, common) if data["kind"] == Kind.HOTEL else _ticket(leg, name.upper(), data, common)
 

@@ -1,82 +1,142 @@
 """Telling people what happened to a booking while they were not looking."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from datetime import timedelta
 
 from django.db import transaction
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.accounts.roles import Role
 from apps.bookings.coverage import is_outdated
-from apps.bookings.models import Booking, Checkout, DeskTask
+from apps.bookings.models import Booking, Checkout, DeskTask, StatusChange
 from apps.bookings.selectors import CANCELLABLE
-from apps.core.outbox import publish, subscribe
+from apps.bookings.wording import money_now
+from apps.core.money import format_money
+from apps.core.outbox import publish
 from apps.notifications.services import notify
 from apps.orders.models import Order
-from apps.orders.topics import ORDER_CANCELLED, ORDER_CHANGED
 
-# order_id, user_id, booking_ids: the worker or the desk has moved bookings that this user made.
+# order_id, user_id, booking_ids: someone else has moved bookings that this user made or travels on.
 BOOKINGS_MOVED = "bookings.moved"
+# Whoever moves a booking tells of it when their work ends. After this long, their process is taken to have died.
+ANNOUNCE_WITHIN = timedelta(minutes=5)
+
+Status = Booking.Status
 
 
-def news_of(bookings: Sequence[Booking]) -> str:
-    lines = [f"{each}: {each.get_status_display()}. {each.problem}".strip() for each in bookings]
-    dropped = [each.checkout_id for each in bookings if each.status == Booking.Status.FAILED]
-    if Checkout.objects.filter(follows__in=dropped, status=Checkout.Status.OPEN).exists():
+def news_of(bookings: Sequence[Booking], reader: User) -> str:
+    lines = [_news(each, reader) for each in bookings]
+    dropped = [each.checkout_id for each in bookings if each.status == Status.FAILED]
+    if Checkout.objects.filter(follows__in=dropped, status=Checkout.Status.OPEN, user=reader).exists():
         lines.append(_("The new terms are on the trip's page, for you to confirm."))
     return "\n".join(lines)
 
 
 @transaction.atomic
-def tell_traveller(bookings: Sequence[Booking]) -> None:
-    """Of bookings that one person made on one order. They hear of all, and each traveller of their own."""
-    if not bookings:
-        return
-    order, booker = bookings[0].order, bookings[0].booked_by
-    for user in {booker, *(each.traveller for each in bookings)}:
-        _tell_news(user, order, [each for each in bookings if user in (booker, each.traveller)])
-    publish(BOOKINGS_MOVED, order_id=order.pk, user_id=booker.pk, booking_ids=[each.pk for each in bookings])
+def tell_travellers(bookings: Iterable[Booking], *, actor: User | None = None) -> None:
+    """Tell each traveller and booker, once, what has changed in these bookings of one order and in those replaced.
+
+    `actor` asked for the change and is shown its outcome, so they get no notice.
+    """
+    ids = {pk for each in bookings for pk in (each.pk, each.replaces_id) if pk}
+    unannounced = StatusChange.objects.filter(booking__in=ids, is_announced=False)
+    changes = dict(unannounced.select_for_update(skip_locked=True).values_list("id", "booking"))
+    StatusChange.objects.filter(id__in=changes).update(is_announced=True)
+    changed = list(Booking.objects.filter(id__in=changes.values()).order_by("id"))
+    for user in {person for each in changed for person in (each.traveller, each.booked_by)} - {actor}:
+        if theirs := [each for each in changed if _concerns(each, user)]:
+            _tell_news(user, theirs, actor)
 
 
-def tell_desk(task: DeskTask) -> None:
-    """In a company that has nobody with the role, the administrators are the desk."""
-    staff = User.objects.filter(is_active=True)
-    desk = staff.filter(roles__contains=[Role.DESK]) or staff.filter(roles__contains=[Role.ADMINISTRATOR])
+def tell_of_missed_changes() -> None:
+    missed = StatusChange.objects.filter(is_announced=False, created_at__lt=timezone.now() - ANNOUNCE_WITHIN)
+    bookings = Booking.objects.filter(id__in=missed.values("booking"))
+    for order_id in set(bookings.values_list("order", flat=True)):
+        tell_travellers(bookings.filter(order=order_id))
+
+
+def tell_desk(task: DeskTask, title: Callable[[], str] | None = None, advice: Callable[[], str] = str) -> None:
+    """Tell whoever has taken the task, or else the whole desk. With nobody in that role, tell the administrators."""
+    staff, booking = User.objects.filter(is_active=True), task.booking
+    desk = (
+        staff.filter(id=task.taken_by_id or 0)
+        or staff.filter(roles__contains=[Role.DESK])
+        or staff.filter(roles__contains=[Role.ADMINISTRATOR])
+    )
+    heading = title or task.get_job_display
     for position, user in enumerate(desk):
         notify(
             user=user,
-            title=lambda: f"{_('Travel desk')}: {task.get_job_display()} ({task.booking.our_reference})",
-            body=lambda: f"{task.booking.traveller} · {task.booking.summary}",
+            title=lambda: f"{_('Travel desk')}: {heading()} ({booking.our_reference})",
+            body=lambda: (
+                f"{booking.traveller} · {booking.summary} · {format_money(booking.amount)}\n{advice()}".strip()
+            ),
             link=reverse("admin:bookings_desktask_change", args=[task.pk]),
             to_group=position == 0,
         )
 
 
-@subscribe(ORDER_CANCELLED, name="bookings.order_cancelled")
-@subscribe(ORDER_CHANGED, name="bookings.order_changed")
-def warn_of_outdated(*, order_id: int, **_payload: object) -> None:
-    order = Order.objects.get(id=order_id)
-    outdated = [
-        each for each in order.bookings.filter(status__in=CANCELLABLE).order_by("id") if is_outdated(each, order)
-    ]
+def tell_of_outdated(order: Order) -> None:
+    standing = order.bookings.filter(status__in=CANCELLABLE).order_by("id")
+    outdated = [each for each in standing if is_outdated(each, order)]
     for user in {person for each in outdated for person in (each.traveller, each.booked_by)}:
         _tell_outdated(user, order, [each for each in outdated if user in (each.traveller, each.booked_by)])
 
 
-def _tell_news(user: User, order: Order, bookings: Sequence[Booking]) -> None:
+def _concerns(booking: Booking, user: User) -> bool:
+    """An attempt that was dropped for a new price concerns only the person who has to confirm that price."""
+    if user == booking.booked_by:
+        return True
+    is_dropped = booking.status == Status.FAILED and Checkout.objects.filter(follows=booking.checkout_id or 0).exists()
+    return user == booking.traveller and not is_dropped
+
+
+def _named(booking: Booking, reader: User) -> str:
+    return booking.summary if booking.traveller == reader else f"{booking.traveller} · {booking.summary}"
+
+
+def _news(booking: Booking, reader: User) -> str:
+    facts = {"item": _named(booking, reader), "status": booking.get_status_display()}
+    sentences = [_("%(item)s: %(status)s.") % facts, money_now(booking), booking.problem]
+    if booking.status == Status.CONFIRMED:
+        if old := booking.replaces:
+            sentences.append(_("It replaces %(item)s.") % {"item": old.summary})
+            sentences.append(old.problem if old.status in CANCELLABLE else "")
+        if is_outdated(booking, booking.order):
+            sentences.append(_("It no longer fits the trip. See the fee, and cancel it."))
+    return " ".join(filter(None, sentences))
+
+
+def _trip_name(order: Order, reader: User) -> str:
+    """Someone who was taken off a trip is not told where it goes now."""
+    return str(order) if reader.pk == order.requester_id or reader in order.revision.people else order.number
+
+
+def _tell_news(user: User, bookings: Sequence[Booking], actor: User | None) -> None:
+    order = bookings[0].order
+
+    def body() -> str:
+        by_whom = [_("This was done by %(name)s.") % {"name": actor}] if actor else []
+        return "\n".join([news_of(bookings, user), *by_whom])
+
     notify(
         user=user,
-        title=lambda: _("News of the bookings for %(order)s") % {"order": order},
-        body=lambda: news_of(bookings),
+        title=lambda: _("News of the bookings for %(order)s") % {"order": _trip_name(order, user)},
+        body=body,
         link=order.get_absolute_url(),
     )
+    publish(BOOKINGS_MOVED, order_id=order.pk, user_id=user.pk, booking_ids=[each.pk for each in bookings])
 
 
 def _tell_outdated(user: User, order: Order, bookings: Sequence[Booking]) -> None:
     notify(
         user=user,
-        title=lambda: _("Trip %(order)s has bookings to change or cancel") % {"order": order},
-        body=lambda: "\n".join(f"{each.summary} · {each.offer.refund_terms}" for each in bookings),
+        title=lambda: _("Trip %(order)s has bookings to change or cancel") % {"order": _trip_name(order, user)},
+        body=lambda: "\n".join(
+            f"{_named(each, user)} · {format_money(each.amount)} · {each.offer.refund_terms}" for each in bookings
+        ),
         link=order.get_absolute_url(),
     )

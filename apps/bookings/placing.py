@@ -12,9 +12,10 @@ from apps.accounts.models import User
 from apps.bookings.cancelling import cancellation_send
 from apps.bookings.checkouts import checkout_accept, checkout_store
 from apps.bookings.checks import Wanted, has_begun
-from apps.bookings.coverage import is_outdated
+from apps.bookings.coverage import is_outdated, why_gone
 from apps.bookings.differences import what_got_worse
 from apps.bookings.models import Booking, Checkout, DeskTask
+from apps.bookings.notices import tell_travellers
 from apps.bookings.parts import berth_of
 from apps.bookings.passengers import passenger_for
 from apps.bookings.reports import take_report
@@ -43,12 +44,18 @@ class GotWorse(Exception):
 
 def checkout_confirm(*, user: User, checkout_id: int, reason: str = "") -> None:
     if checkout_accept(user=user, checkout_id=checkout_id, reason=reason):
-        checkout_fulfil(checkout_id)
+        checkout_fulfil(checkout_id, actor=user)
 
 
-def checkout_fulfil(checkout_id: int) -> None:
-    """Every price is fetched before the first order goes out. If one is worse, a new checkout follows instead."""
+def checkout_fulfil(checkout_id: int, *, actor: User | None = None) -> None:
+    """Buy what is queued, and tell the people concerned. `actor` is waiting for the outcome, and needs no notice."""
     checkout = Checkout.objects.select_related("user", "order").get(id=checkout_id)
+    _buy(checkout)
+    tell_travellers(checkout.bookings.all(), actor=actor)
+
+
+def _buy(checkout: Checkout) -> None:
+    """Every price is fetched before the first order goes out. If one is worse, a new checkout follows instead."""
     queued = _queued(checkout)
     if queued and timezone.now() > queued[0].created_at + LONGEST_IN_QUEUE:
         _fail(checkout, _("It could not be ordered in time, and nothing was bought. Book it again."))
@@ -122,6 +129,9 @@ def _place(booking: Booking) -> None:
         order = order_lock(booking.order_id)
         if is_outdated(booking, order):
             move(booking, Status.FAILED, problem=_("The trip was cancelled or changed before this was bought."))
+            return
+        if gone := why_gone(User.objects.get(id=booking.traveller_id), booking.offer):
+            move(booking, Status.FAILED, problem=gone)
             return
         if not can(booking, Ability.ORDER):
             move(booking, Status.REQUESTED, job=DeskTask.Job.BUY)

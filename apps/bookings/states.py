@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
-from apps.bookings.models import RELEASED, Booking, CheckoutItem, DeskTask
+from apps.bookings.models import RELEASED, Booking, CheckoutItem, DeskTask, StatusChange
 from apps.bookings.money import enter_charge, enter_refund
 from apps.bookings.notices import tell_desk
 from apps.bookings.selectors import CHANGEABLE, cancellation_fee, holders, may_be_paid
@@ -20,7 +20,9 @@ from apps.bookings.topics import BOOKING_STATUS_CHANGED
 from apps.core.audit import audit
 from apps.core.outbox import publish
 from apps.orders.guards import order_lock
+from apps.planning.verdicts import offer_verdict
 from apps.suppliers.interface import Ability
+from apps.suppliers.offers import Stay
 from apps.suppliers.registry import SUPPLIERS
 
 Status = Booking.Status
@@ -51,14 +53,21 @@ def move(booking: Booking, new: Status, *, actor: User | None = None, job: Job |
         return False
     booking.refresh_from_db()
     booking.desk_tasks.filter(closed_at=None).update(closed_at=now)
-    audit(f"booking.{new}", booking, actor=actor, amount=booking.amount, problem=booking.problem)
-    publish(BOOKING_STATUS_CHANGED, booking_id=booking.pk, status=new)
+    record_status(booking, f"booking.{new}", actor=actor)
     if job:
         hand_to_desk(booking, job)
-    if new in RELEASED and (left := holders(booking.traveller, booking.leg_key, booking.kind).first()):
-        # A change came to nothing, so what it was to replace holds the leg again.
-        Booking.objects.filter(id=left.pk).update(is_replaced=False)
+    if new in RELEASED:
+        _restore_replaced(booking)
     return True
+
+
+def record_status(booking: Booking, action: str, *, actor: User | None) -> None:
+    """Write the booking's new status to its history and to the audit log, and publish it."""
+    if booking.status not in (Status.QUEUED, Status.PLACING):
+        facts = {name: getattr(booking, name) for name in ("status", "amount", "cancellation_fee", "problem")}
+        StatusChange.objects.create(booking=booking, **facts)
+    audit(action, booking, actor=actor, amount=booking.amount)
+    publish(BOOKING_STATUS_CHANGED, booking_id=booking.pk, status=booking.status)
 
 
 @transaction.atomic
@@ -72,6 +81,8 @@ def hand_to_desk(booking: Booking, job: Job, **fields: Any) -> None:
 @transaction.atomic
 def mark_confirmed(booking: Booking, *, amount: Decimal, actor: User | None = None, **fields: Any) -> bool:
     """`amount` is what was really charged."""
+    if amount > booking.amount:
+        fields["compliance"] = _compliance_at(booking, amount)
     if not move(booking, Status.CONFIRMED, actor=actor, **at_price(booking, amount), **fields):
         return False
     enter_charge(booking)
@@ -121,8 +132,33 @@ def can(booking: Booking, ability: Ability) -> bool:
     return booking.supplier in SUPPLIERS and SUPPLIERS[booking.supplier].can(ability, booking.kind)
 
 
+def _compliance_at(booking: Booking, amount: Decimal) -> str:
+    """A room that was within the cap at the confirmed price may not be at the price that was charged."""
+    if not isinstance(booking.offer, Stay):
+        return booking.compliance
+    traveller = booking.leg.revision.travellers.get(user=booking.traveller_id)
+    return offer_verdict(traveller, booking.leg, booking.offer.model_copy(update={"price": amount})).compliance
+
+
+def _restore_replaced(released: Booking) -> None:
+    """A change came to nothing, so what it was to replace holds its leg again."""
+    old = released.replaces
+    for leg_key in {released.leg_key, (old or released).leg_key}:
+        left = holders(released.traveller, leg_key, released.kind).first()
+        if left and left.is_replaced and not left.replacements.exclude(status__in=RELEASED).exists():
+            # It may have been asking its traveller to cancel it.
+            problem = "" if left.status == Status.CONFIRMED else left.problem
+            Booking.objects.filter(id=left.pk).update(is_replaced=False, problem=problem)
+
+
 def _give_up(old: Booking, *, replaced_by: Booking) -> None:
     if old.status not in CHANGEABLE:
+        return
+    if not old.supplier:
+        problem = _(
+            "Its replacement is booked. Cancel this one with its seller, then record the fee on the trip's page."
+        )
+        Booking.objects.filter(id=old.pk).update(problem=problem)
         return
     agreed = CheckoutItem.objects.get(checkout=replaced_by.checkout, replaces=old).change_fee
     fee = cancellation_fee(old)

@@ -81,5 +81,7 @@ class ModelUseAdmin(ReportAdmin):
             "days": REPORTED_DAYS,
             "daily_limit": f"{settings.GOGO_DAILY_TOKENS:,}",
             "tables": [(_("By day"), by_day), (_("By person"), by_person[:REPORTED_PEOPLE])],
+            "people_shown": REPORTED_PEOPLE,
+            "people": by_person.count(),
         }
         return TemplateResponse(request, "conversations/model_use.html", context)

@@ -13,4 +13,4 @@ def tell_of_bookings(*, order_id: int, user_id: int, booking_ids: list[int]) -> 
     if conversation := Conversation.objects.filter(user=user_id, order=order_id).order_by("-updated_at").first():
         bookings = list(Booking.objects.filter(id__in=booking_ids).order_by("id"))
         with translation.override(conversation.language):
-            notice_post(conversation, news_of(bookings), order=order_id, bookings=booking_ids)
+            notice_post(conversation, news_of(bookings, conversation.user), order=order_id, bookings=booking_ids)

@@ -1,37 +1,71 @@
 """News of an order, told in the conversation that it came from."""
 
+from django.db.models import Q
 from django.utils import translation
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.approvals.topics import APPROVAL_MOVED
-from apps.conversations.models import OrderOrigin
+from apps.bookings.models import Checkout
+from apps.bookings.resuming import approval_state, checkout_set_aside, items_asked_for
+from apps.bookings.selectors import left_over_bookings
+from apps.conversations.models import Conversation, OrderOrigin
+from apps.conversations.selectors import conversations_of
 from apps.conversations.services import notice_post
 from apps.core.outbox import subscribe
+from apps.orders.models import Order, OrderRevision
 from apps.orders.progress import order_progress
 from apps.orders.selectors import APPROVAL_KIND
 from apps.orders.topics import ORDER_DECIDED
+from apps.orders.trip import TripRequest
+from apps.trips.bookings.wording import left_over_in_words
 
 
 @subscribe(ORDER_DECIDED, name="conversations.order_decided")
 def tell_of_decision(
     *, order_id: int, approved: bool, approver_id: int, reason: str, returned: bool = False, is_change: bool = False
 ) -> None:
-    origin = OrderOrigin.objects.filter(order_id=order_id).first()
-    if origin is None:
-        return
-    order, conversation = origin.order, origin.conversation
+    order = Order.objects.get(id=order_id)
     status = "approved" if approved else "returned" if returned else "rejected"
+    facts = {"approver": User.objects.get(id=approver_id), "order": order, "reason": reason}
+    askers = _tell_of_items(order, status, facts) if is_change else []
+    origin = OrderOrigin.objects.filter(order=order).first()
+    if origin is None or origin.conversation.user in askers:
+        return
+    conversation = origin.conversation
     with translation.override(conversation.language):
-        facts = {"approver": User.objects.get(id=approver_id), "order": order, "reason": reason}
-        sentence = _of_change(status, reason) if is_change else _of_order(status, reason)
+        paragraphs = [(_of_change(status, reason) if is_change else _of_order(status, reason)) % facts]
         if not approved:
             next_step = _("Change trip %(number)s") % {"number": order.number}
-        elif conversation.order == order:
-            next_step = _("Plan this trip")
         else:
-            next_step = _("Plan trip %(number)s") % {"number": order.number}
-        notice_post(conversation, sentence % facts, suggestions=[next_step], order=order_id, status=status)
+            paragraphs.append(left_over_in_words(left_over_bookings(conversation.user, order)))
+            next_step = _plan_it(conversation, order)
+        text = "\n\n".join(filter(None, paragraphs))
+        notice_post(conversation, text, suggestions=[next_step], order=order_id, status=status)
+
+
+def _tell_of_items(order: Order, status: str, facts: dict[str, object]) -> list[User]:
+    """If the decision was on something over the standard, lead whoever asked back to it. Gives who was told."""
+    decided = order.revisions.exclude(status=OrderRevision.Status.SUBMITTED).latest("number")
+    if decided.based_on is None or TripRequest.of(decided) != TripRequest.of(decided.based_on):
+        return []
+    told, origins = [], OrderOrigin.objects.filter(order=order).values("conversation")
+    asked = order.checkouts.filter(status=Checkout.Status.SENT_FOR_APPROVAL)
+    for user in User.objects.filter(id__in=asked.values("user")):
+        checkout = checkout_set_aside(user, order)
+        about_it = conversations_of(user).filter(Q(order=order) | Q(id__in=origins))
+        if checkout and approval_state(checkout) == status and (conversation := about_it.first()):
+            with translation.override(conversation.language):
+                text = _of_items(status, bool(facts["reason"])) % (facts | {"items": items_asked_for(checkout)})
+                book_it = _("Book this plan (%(number)s)") % {"number": order.number}
+                next_step = book_it if status == "approved" else _plan_it(conversation, order)
+                notice_post(conversation, text, suggestions=[next_step], order=order.pk, status=status)
+            told.append(user)
+    return told
+
+
+def _plan_it(conversation: Conversation, order: Order) -> str:
+    return _("Plan this trip") if conversation.order == order else _("Plan trip %(number)s") % {"number": order.number}
 
 
 @subscribe(APPROVAL_MOVED, name="conversations.approval_moved")
@@ -63,3 +97,11 @@ def _of_change(status: str, reason: str) -> str:
     if reason:
         return _("%(approver)s approved the change to %(order)s, and added: %(reason)s")
     return _("%(approver)s approved the change to %(order)s.")
+
+
+def _of_items(status: str, has_reason: bool) -> str:
+    if status != "approved":
+        return _("%(approver)s did not approve %(items)s, so it is not booked. The trip stands as it was: %(reason)s")
+    if has_reason:
+        return _("%(approver)s approved %(items)s. It is not booked until you confirm it. They added: %(reason)s")
+    return _("%(approver)s approved %(items)s. It is not booked until you confirm it.")

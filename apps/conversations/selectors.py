@@ -9,8 +9,6 @@ from apps.conversations.models import Card, Conversation, Run, TranscriptEntry
 from apps.core.errors import NotFound
 from apps.core.text import shortened
 
-MOST_SEARCHED_WORDS = 5
-
 
 def conversations_of(user: User) -> QuerySet[Conversation]:
     return Conversation.objects.filter(user=user, erased_at=None).order_by("-updated_at")
@@ -19,7 +17,7 @@ def conversations_of(user: User) -> QuerySet[Conversation]:
 def conversations_mentioning(user: User, words: str) -> QuerySet[Conversation]:
     """Each word is in the title, or in something that was said."""
     found = conversations_of(user)
-    for word in words.split()[:MOST_SEARCHED_WORDS]:
+    for word in dict.fromkeys(words.split()):
         said = TranscriptEntry.objects.filter(conversation=OuterRef("pk"), text__icontains=word)
         found = found.filter(Q(title__icontains=word) | Exists(said.exclude(role=TranscriptEntry.Role.EVENT)))
     return found

@@ -57,6 +57,8 @@ class Alternative(BaseModel):
     # Of the whole option with it.
     total: Decimal
     consequence: str
+    # For the traveller whom policy treats the worst. Empty in a plan that was stored without it.
+    compliance: str = ""
 
     @property
     def key(self) -> str:

@@ -20,3 +20,12 @@ def candidate_id(offer: Offer) -> str:
     variant = f"{offer.room} {offer.breakfast}" if isinstance(offer, Stay) else offer.travel_class
     digest = sha256(f"{offer.supplier} {service_of(offer)} {variant}".encode()).digest()
     return "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in digest[:7])
+
+
+def is_same_offer(one: Offer, other: Offer) -> bool:
+    """A supplier's id need only be unique within one search, so hotels in two cities may share it."""
+    return one.id == other.id and _cities(one) == _cities(other)
+
+
+def _cities(offer: Offer) -> list[str]:
+    return [offer.city] if isinstance(offer, Stay) else [offer.origin, offer.destination]

@@ -65,7 +65,8 @@ def listing_for(user: User, query: Query, limits: Limits) -> Listing:
         if limits.allow(offer):
             services[service_of(offer)].append(offer)
     if not services:
-        raise WrongState(" ".join(found.problems) or _("I found nothing. Try another date, or fewer conditions."))
+        problems = found.problems or [_("I found nothing. Try another date, or fewer conditions."), *found.notes]
+        raise WrongState(" ".join(problems))
     policy, rows = TravellerPolicy(user, user.home_city), []
     for lowest, *others in list(services.values())[:MOST_LISTED]:
         verdict = policy.verdict(leg, lowest)
@@ -75,7 +76,8 @@ def listing_for(user: User, query: Query, limits: Limits) -> Listing:
         )
     if query.kind != Kind.HOTEL:
         rows.sort(key=lambda row: getattr(row.offer, "departs_at", 0))
-    return Listing(rows=rows, found=len(services), warnings=found.problems, priced_at=found.fetched_at)
+    warnings = [*found.problems, *found.notes]
+    return Listing(rows=rows, found=len(services), warnings=warnings, priced_at=found.fetched_at)
 
 
 def _leg_of(query: Query) -> Leg:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from apps.planning.candidates import Candidates
 from apps.planning.checks import Checks
-from apps.planning.drafts import Alternative, Option
+from apps.planning.drafts import Alternative, Item, Option
 from apps.planning.engine.problem import Itinerary
 from apps.planning.engine.ranking import Ranking
+from apps.policy.verdicts import Compliance
 
 ALTERNATIVES_SHOWN = 5
 
@@ -21,7 +22,14 @@ def option_for(candidates: Candidates, ranking: Ranking, itinerary: Itinerary, p
         preference=itinerary.preference,
         lost={cause: round(points, 1) for cause, points in itinerary.lost.items()},
         alternatives=[
-            Alternative(slot=slot, id=each.id, offer=each.offer, total=other.total, consequence=each.breach)
+            Alternative(
+                slot=slot,
+                id=each.id,
+                offer=each.offer,
+                total=other.total,
+                consequence=each.breach,
+                compliance=_worst(candidates.items(slot, each.offer)),
+            )
             for slot in chosen
             for other in ranking.alternatives(itinerary.ids, slot, ALTERNATIVES_SHOWN)
             if (each := other.chosen[slot])
@@ -30,3 +38,8 @@ def option_for(candidates: Candidates, ranking: Ranking, itinerary: Itinerary, p
     checks = Checks(candidates.trip, ranking.problem.musts, ranking.problem.weights, option)
     option.findings = [*checks.findings(), *checks.of_weather(candidates.pool.bad_weather)]
     return option
+
+
+def _worst(items: Sequence[Item]) -> str:
+    best_first = [Compliance.WITHIN.value, Compliance.NO_RULE.value, Compliance.BREACH.value]
+    return max((item.compliance for item in items), key=best_first.index)

@@ -199,7 +199,7 @@ class Planner:
         return option_get(latest, request.option or latest.chosen_option or 1).as_draft() if latest else None
 
     def _draft(self, pool: Pool, musts: Musts, *, otherwise: Draft | None) -> Draft:
-        candidates, warnings = Candidates(self.trip, pool), list(pool.warnings)
+        candidates, warnings = Candidates(self.trip, pool), [*pool.warnings, *pool.notes]
         # What is kept narrows the picks, but neither the scale of the scores nor the alternatives.
         ranking = Ranking(candidates.problem(musts, self.notebook.scores))
         wanted = {int(slot): id for slot, id in self.notebook.kept.items()}
@@ -227,7 +227,7 @@ class Planner:
             reasons.append(_("The next plan will not be held to that. Give me another requirement, or ask again."))
         with self._editing(quietly=True):
             self.notebook.musts = remaining
-        return Infeasible("\n\n".join([_("No plan is possible."), *pool.warnings, *reasons]))
+        return Infeasible("\n\n".join([_("No plan is possible."), *pool.warnings, *pool.notes, *reasons]))
 
     @contextmanager
     def _step(self, kind: StepKind) -> Iterator[list[str]]:

@@ -27,6 +27,8 @@ class Pool(BaseModel):
     priced_at: AwareDatetime
     # The cities and days on which the forecast is for weather that delays flights.
     bad_weather: list[tuple[str, date]]
+    # A sentence for each search that was cut short. Unlike one that failed, it is not worth repeating.
+    notes: list[str] = []
 
     def same_service(self, ids: Iterable[str]) -> set[str]:
         """With the other fares of these flights and trains, and the other rooms of these hotels."""
@@ -65,6 +67,9 @@ def gather(trip: Trip, *, hotel_name: str = "", fresh: bool = False) -> Pool:
     return Pool(
         offers=[_distinct(each) for each in offers],
         warnings=list(dict.fromkeys(warnings)),
+        notes=list(
+            dict.fromkeys(f"{Kind(found.query.kind).label}: {note}" for found in results for note in found.notes)
+        ),
         priced_at=min(found.fetched_at for found in results),
         bad_weather=[where for where, day in trip.weather.items() if day.is_disruptive],
     )

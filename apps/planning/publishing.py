@@ -51,8 +51,12 @@ def require_live(order: Order) -> None:
         )
 
 
-def require_current(order: Order, planned: OrderRevision) -> None:
+def is_current(order: Order, planned: OrderRevision) -> bool:
     """A revision that changes neither the journey nor who goes leaves a plan as good as it was."""
+    return order.revision.journey == planned.journey and set(order.revision.people) == set(planned.people)
+
+
+def require_current(order: Order, planned: OrderRevision) -> None:
     require_live(order)
-    if order.revision.journey != planned.journey or set(order.revision.people) != set(planned.people):
+    if not is_current(order, planned):
         raise WrongState(_("The trip has changed since this plan was made. Plan it again."))

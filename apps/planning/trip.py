@@ -31,7 +31,8 @@ class Trip:
     @cached_property
     def travellers(self) -> list[Traveller]:
         everyone = manages(self.owner, self.revision.order)
-        if served := [each for each in self.revision.travellers.all() if everyone or each.user_id == self.owner.pk]:
+        staying = [each for each in self.revision.travellers.all() if each.user.is_active]
+        if served := [each for each in staying if everyone or each.user_id == self.owner.pk]:
             return served
         raise NotFound(_("Only those who travel, or who file trips for them, can plan this trip."))
 

@@ -21,6 +21,9 @@ class TravellerPolicy:
         self.policy, self.home = Policy(traveller.entity, traveller.grade), home
 
     def verdict(self, leg: Leg, offer: Offer, allowed_price: Decimal | None = None) -> Verdict:
+        if isinstance(offer, Stay) and not offer.has_price:
+            # A missing price is zero, which would be under every cap.
+            return Verdict(Compliance.NO_RULE)
         if isinstance(offer, Stay):
             return judge(self.policy, HotelStay(leg.destination, offer.check_in, offer.check_out, offer.nightly))
         verdict = self._of_class(leg, offer, allowed_price)

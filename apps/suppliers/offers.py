@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from django.utils.translation import gettext_lazy as _
 from pydantic import AwareDatetime, BaseModel, ConfigDict, TypeAdapter
@@ -119,8 +119,13 @@ class Stay(BaseOffer):
 
 
 Offer = Ticket | Stay
+AnyOffer = TypeVar("AnyOffer", Ticket, Stay)
 _reader: TypeAdapter[Offer] = TypeAdapter(Offer)
 
 
 def offer_from_json(data: dict[str, Any]) -> Offer:
     return _reader.validate_python(data)
+
+
+class PartialResults(list[AnyOffer]):
+    """The offers of a search whose supplier has further pages, which were not read."""

@@ -17,7 +17,7 @@ from apps.places.vocabulary import Kind
 from apps.suppliers.interface import Ability, NoAnswer, Supplier, SupplierError
 from apps.suppliers.keys import supplier_for
 from apps.suppliers.models import SupplierChoice
-from apps.suppliers.offers import Offer, offer_from_json
+from apps.suppliers.offers import Offer, PartialResults, offer_from_json
 from apps.suppliers.registry import SUPPLIERS
 
 logger = logging.getLogger(__name__)
@@ -65,12 +65,15 @@ class Found:
     offers: list[Offer] = field(default_factory=list)
     # A sentence for the user from each supplier that failed.
     problems: list[str] = field(default_factory=list)
+    # A sentence from each supplier that has more than was read.
+    notes: list[str] = field(default_factory=list)
     # Of the oldest of the offers.
     fetched_at: datetime = field(default_factory=timezone.now)
 
     def add(self, other: "Found") -> None:
         self.offers += other.offers
         self.problems += other.problems
+        self.notes += other.notes
         self.fetched_at = min(self.fetched_at, other.fetched_at)
 
 
@@ -114,16 +117,21 @@ def _ask_through_cache(supplier: Supplier, query: Query, user: User, *, fresh: b
     whose = f"{user.pk} {supplier.key} {translation.get_language()} {query}"
     name = f"search:{supplier.code}:{sha256(whose.encode(errors='replace')).hexdigest()}"
     if not fresh and (kept := cache.get(name)):
-        return Found(query, [offer_from_json(each) for each in kept["offers"]], fetched_at=kept["at"])
+        offers = [offer_from_json(each) for each in kept["offers"]]
+        return Found(query, offers, notes=kept.get("notes", []), fetched_at=kept["at"])
     found = _ask(supplier, query)
     if not found.problems:
-        cache.set(name, {"offers": [offer.as_json() for offer in found.offers], "at": found.fetched_at}, CACHE_SECONDS)
+        kept = {"offers": [offer.as_json() for offer in found.offers], "notes": found.notes, "at": found.fetched_at}
+        cache.set(name, kept, CACHE_SECONDS)
     return found
 
 
 def _ask(supplier: Supplier, query: Query) -> Found:
     try:
-        return Found(query, list(query.ask(supplier)))
+        offers = query.ask(supplier)
+        note = _("%(supplier)s has more results than were read, so there may be others that suit you better.")
+        notes = [note % {"supplier": supplier.title}] if isinstance(offers, PartialResults) else []
+        return Found(query, list(offers), notes=notes)
     except SupplierError as error:
         return Found(query, problems=[str(error)])
     except NoAnswer as error:

@@ -2,11 +2,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from apps.bookings.models import Booking, MoneyEntry
+from apps.bookings.desk import task_take
+from apps.bookings.models import Booking, DeskTask, MoneyEntry
 from apps.chat.guided.booking_words import parts_named
 from apps.policy.models import Standard
 from apps.suppliers.models import DemoOrder
-from tests.support.api import PLAN
+from tests.support.api import PLAN, day
 from tests.support.bookings import jobs, statuses, switch, worker_runs
 from tests.support.scripted_model import Error, call, reply
 
@@ -166,3 +167,41 @@ def test_cancelling_a_trip_offers_to_cancel_its_bookings(chat):
     chat.act(offered, "confirm", {"chosen": [str(each) for each in offered["values"]["chosen"][1:]]})
 
     assert statuses() == ["confirmed", "cancelled", "cancelled"]
+
+
+def test_cancelling_a_trip_cancels_the_rest_while_the_desk_is_asked_to_stop(chat, people):
+    chat.say(PLAN)
+    chat.act(chat.say("只订酒店").card("booking_confirm"), "confirm")
+    for request in ("请差旅台订 MU5101，8:05 起飞，1200元", "请差旅台订返程 MU5102，18:05 起飞，1200元"):
+        form = chat.say(request).card("booking_request")
+        chat.act(chat.act(form, "submit").card("booking_confirm"), "confirm")
+    task_take(staff=people["desk"], task_id=DeskTask.objects.first().pk)
+
+    answer = chat.act(chat.say("取消这次出差").card("order_cancel"), "confirm")
+
+    assert all(each in answer.text for each in ("MU5101，已通知对方停止", "代订已撤回"))
+    chat.act(answer.card("booking_cancel"), "confirm")
+    assert (statuses(), jobs()) == (["cancelled", "requested", "cancelled"], ["buy"])
+
+
+def test_what_a_cancelled_trip_left_is_mentioned_and_can_be_cancelled_from_the_next(chat, employee, manager):
+    hotel = chat.act(chat.confirmation(), "confirm").card("bookings")["values"]["bookings"][1]
+    employee.post(f"orders/{hotel['order']}/cancel/").raise_for_status()
+    employee.order(approver=manager, destination="深圳", start_date=day(20), end_date=day(21))
+    chat = employee.chat()
+    chat.say(PLAN)
+
+    booked = chat.act(chat.say("只订去程").card("booking_confirm"), "confirm")
+
+    assert hotel["title"] in booked.text
+    assert hotel["title"] in chat.say("我的预订").text
+    assert chat.say("把酒店退了").card("booking_cancel")["values"]["chosen"] == [hotel["id"]]
+
+
+def test_a_list_of_bookings_that_is_cut_says_how_many_there_are(chat, monkeypatch):
+    monkeypatch.setattr("apps.agents.tools.bookings.LISTED", 2)
+    chat.act(chat.confirmation(), "confirm")
+
+    values = chat.say("我的预订").card("bookings")["values"]
+
+    assert (len(values["bookings"]), values["found"]) == (2, 3)

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -9,9 +9,10 @@ from apps.accounts.models import User
 from apps.agents.cards.base import DISMISS, CardKind
 from apps.agents.cards.booking_list import BOOKINGS, for_model, items_context
 from apps.agents.context import Answer, TravelContext
-from apps.bookings.cancelling import cancellation_accept, cancellation_send
+from apps.bookings.cancelling import cancellation_accept, cancellation_finish
 from apps.bookings.models import Booking
-from apps.bookings.selectors import CANCELLABLE, booking_get, outdated_bookings
+from apps.bookings.selectors import CANCELLABLE, booking_get, bookings_on, left_over_on, purchase_in_hand
+from apps.bookings.wording import in_hand_in_words
 from apps.conversations.models import Card
 from apps.core.errors import InvalidInput, WrongState
 from apps.orders.models import Order
@@ -30,20 +31,39 @@ class BookingCancel(CardKind):
         ours = [booking for booking in bookings if booking.supplier]
         if not ours:
             raise WrongState(_("That was bought elsewhere. Cancel it there, then record the fee on the trip's page."))
+        in_hand = {booking: task for booking in ours if (task := purchase_in_hand(booking))}
+        if len(in_hand) == len(ours):
+            raise WrongState(" ".join(map(in_hand_in_words, in_hand.values())))
         rows = BookingSerializer(ours, many=True).data
-        values = {"bookings": rows, "chosen": [booking.pk for booking in ours]}
+        values = {"bookings": rows, "chosen": [booking.pk for booking in ours if booking not in in_hand]}
         listed = "; ".join(
             f"{for_model(booking)}, fee {row['cancellation_fee'] or 'set by the supplier'}"
             for booking, row in zip(ours, rows, strict=True)
+            if booking not in in_hand
         )
         summary = f"confirm cancelling {listed}. Nothing is cancelled yet."
         return self.create(context, values, subject=ours[0].order.number, summary=summary).summary
 
-    def offer_for(self, context: TravelContext, order: Order) -> bool:
-        """After a trip is cancelled or changed: show the card if it has left bookings behind."""
-        if outdated := [booking for booking in outdated_bookings(context.user, order) if booking.supplier]:
-            self.propose(context, outdated)
-        return bool(outdated)
+    def offer_for(self, context: TravelContext, order: Order, *, since: datetime) -> list[str]:
+        """After a trip is cancelled or changed: offer to cancel what it has left behind, and say how each part stands.
+
+        `since` is when the user was asked about the trip. Requests that were withdrawn before that are no news.
+        """
+        stopped = bookings_on(context.user, order).filter(desk_tasks__stop_requested_at__gte=since)
+        said = [f"{each.summary}: {each.problem}" for each in stopped.filter(status=Booking.Status.CANCELLED)]
+        cancellable = []
+        for booking in left_over_on(context.user, order):
+            if task := purchase_in_hand(booking):
+                said.append(in_hand_in_words(task))
+            elif booking.supplier:
+                cancellable.append(booking)
+            else:
+                sentence = _("%(item)s was bought elsewhere. Cancel it there, then record the fee on the trip's page.")
+                said.append(sentence % {"item": booking.summary})
+        if cancellable:
+            self.propose(context, cancellable)
+            said.append(_("The bookings on the card still stand. Check the fees, and confirm to cancel them."))
+        return said
 
     def template_context(self, card: Card) -> dict[str, Any]:
         return items_context(card.values["bookings"]) | {"ticked": [row["id"] for row in _chosen(card)]}
@@ -61,8 +81,7 @@ class BookingCancel(CardKind):
         return {"bookings": [row["id"] for row in rows]}
 
     def conclude(self, context: TravelContext, card: Card) -> Answer:
-        for booking_id in card.result["bookings"]:
-            cancellation_send(booking_get(context.user, booking_id), by=context.user)
+        cancellation_finish([booking_get(context.user, each) for each in card.result["bookings"]], actor=context.user)
         bookings = [booking_get(context.user, booking_id) for booking_id in card.result["bookings"]]
         BOOKINGS.show(context, bookings)
         return Answer("\n\n".join(map(cancellation_in_words, bookings)))

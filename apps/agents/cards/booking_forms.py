@@ -12,7 +12,6 @@ from apps.agents.context import Answer, TravelContext
 from apps.bookings.named import booking_record, checkout_for_desk
 from apps.bookings.selectors import booking_get, checkout_get
 from apps.conversations.models import Card
-from apps.core.redaction import redact
 from apps.orders.models import Order
 from apps.trips.bookings.named_form import named_fields
 
@@ -42,9 +41,7 @@ class BookingRequest(NamedForm):
     purpose = "ask the travel desk for something"
 
     def accept(self, card: Card, user: User) -> dict[str, Any]:
-        checkout = checkout_for_desk(user=user, values=card.values)
-        card.values["note"] = redact(str(card.values["note"] or ""))
-        return {"checkout": checkout.pk}
+        return {"checkout": checkout_for_desk(user=user, values=card.values).pk}
 
     def conclude(self, context: TravelContext, card: Card) -> Answer:
         BOOKING_CONFIRM.show(context, checkout_get(context.user, card.result["checkout"]))

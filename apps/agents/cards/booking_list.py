@@ -23,9 +23,10 @@ class Bookings(CardKind):
     name = "bookings"
     asks = False
 
-    def show(self, context: TravelContext, bookings: Sequence[Booking]) -> None:
+    def show(self, context: TravelContext, bookings: Sequence[Booking], *, found: int = 0) -> None:
+        """`found` is how many there were before the list was cut."""
         listed = "; ".join(f"{for_model(booking)} {booking.status} {booking.problem}".strip() for booking in bookings)
-        values = {"bookings": BookingSerializer(bookings, many=True).data}
+        values = {"bookings": BookingSerializer(bookings, many=True).data, "found": max(found, len(bookings))}
         self.create(context, values, summary=f"the bookings {listed}.")
 
     def template_context(self, card: Card) -> dict[str, Any]:

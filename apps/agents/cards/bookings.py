@@ -22,7 +22,7 @@ from apps.core.api import validated
 from apps.core.errors import InvalidInput, WrongState
 from apps.orders.models import Order
 from apps.planning.models import PlanOption
-from apps.trips.bookings.rows import offer_row
+from apps.trips.bookings.rows import alternative_row
 from apps.trips.bookings.serializers import BookingReasonSerializer, CheckoutSerializer
 from apps.trips.bookings.wording import outcome_in_words, sent_for_approval
 
@@ -49,6 +49,8 @@ class BookingConfirm(CardKind):
         del values["status"]
         needs = " It is over the standard and needs approval first." if checkout.needs_approval else ""
         summary = f"confirm booking {'; '.join(map(for_model, items))} for {order}, ¥{checkout.total} in all."
+        if left_over := [each["summary"] for each in values["left_over"]]:
+            needs += f" These other bookings are no longer needed and still stand: {'; '.join(left_over)}."
         return self.create(
             context, values, subject=order.number, summary=f"{summary}{needs} Nothing is booked yet."
         ).summary
@@ -73,14 +75,14 @@ class BookingConfirm(CardKind):
         if card.action_taken == "ask_approval":
             return Answer(sent_for_approval(), [_("Book this plan")])
         checkout_id = card.values["checkout"]
-        checkout_fulfil(checkout_id)
+        checkout_fulfil(checkout_id, actor=context.user)
         bookings = list(bookings_of(context.user).filter(checkout=checkout_id).order_by("id"))
         failed = [booking for booking in bookings if booking.status == Booking.Status.FAILED]
         successor = checkouts_of(context.user).filter(follows=checkout_id).first()
         if successor is None or len(failed) < len(bookings):
             replaced = [booking.replaces for booking in bookings if booking.replaces]
             BOOKINGS.show(context, [*bookings, *replaced])
-        text = outcome_in_words(bookings)
+        text = outcome_in_words(bookings, context.user)
         # For `next_agent`, and not stored: a failure ends on another card, with nothing for a model to decide.
         card.result["asks_again"] = bool(failed)
         if successor:
@@ -136,11 +138,12 @@ class BookingChange(CardKind):
     lifetime = LIFETIME
 
     def propose(self, context: TravelContext, booking: Booking) -> str:
-        offers = booking_alternatives(user=context.user, booking_id=booking.pk)[:ALTERNATIVES_SHOWN]
-        if not offers:
+        found = booking_alternatives(user=context.user, booking_id=booking.pk)
+        if not found:
             raise WrongState(nothing_else(booking))
-        values = {"booking": booking.pk, "title": booking.summary, "options": [offer_row(offer) for offer in offers]}
-        summary = f"{len(offers)} alternatives to {for_model(booking)}, to choose from. Nothing is changed yet."
+        options = [alternative_row(each) for each in found[:ALTERNATIVES_SHOWN]]
+        values = {"booking": booking.pk, "title": booking.summary, "options": options, "found": len(found)}
+        summary = f"{len(options)} of {len(found)} alternatives to {for_model(booking)}. Nothing is changed yet."
         return self.create(context, values, subject=booking.our_reference, summary=summary).summary
 
     def template_context(self, card: Card) -> dict[str, Any]:

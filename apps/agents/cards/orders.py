@@ -98,8 +98,10 @@ class OrderChange(AboutAnOrder):
         return {"order": order.pk, **made}
 
     def conclude(self, context: TravelContext, card: Card) -> Answer:
-        BOOKING_CANCEL.offer_for(context, order_get(context.user, card.result["order"]))
-        return _told(context, "change", card.result["order"])
+        order = order_get(context.user, card.result["order"])
+        of_bookings = BOOKING_CANCEL.offer_for(context, order, since=card.created_at)
+        told = _told(context, "change", order.pk)
+        return Answer("\n\n".join([told.text, *of_bookings]), told.suggestions)
 
 
 class OrderAction(AboutAnOrder):
@@ -140,9 +142,7 @@ class OrderCancel(AboutAnOrder):
     def conclude(self, context: TravelContext, card: Card) -> Answer:
         order = order_get(context.user, card.values["order"])
         text = _("Your trip %(order)s is cancelled.") % {"order": order}
-        if BOOKING_CANCEL.offer_for(context, order):
-            text += "\n\n" + _("Its bookings still stand. Check the fees, and confirm to cancel them too.")
-        return Answer(text)
+        return Answer("\n\n".join([text, *BOOKING_CANCEL.offer_for(context, order, since=card.created_at)]))
 
 
 class Orders(CardKind):

@@ -26,7 +26,9 @@ def planner_for(context: TravelContext, order: Order) -> Planner:
 
 
 def write_steps(context: TravelContext, planner: Planner, request: Request, steps: Sequence[NewStep] = ()) -> None:
-    planner.revise(request, steps, booked=booked_candidates(planner.trip.revision.order, context.user))
+    wants_another = bool(request.changes or request.start_over)
+    booked = booked_candidates(planner.trip.revision.order, context.user, keep_approved=not wants_another)
+    planner.revise(request, steps, booked=booked)
 
 
 def planners_at_work(context: TravelContext) -> list[Planner]:

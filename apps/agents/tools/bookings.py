@@ -1,7 +1,7 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
@@ -13,27 +13,32 @@ from apps.agents.cards.bookings import BOOKING_CHANGE, BOOKING_CONFIRM
 from apps.agents.context import TravelContext
 from apps.agents.tools.trips import OrderNumber, trip_meant
 from apps.bookings.checkouts import checkout_renew
-from apps.bookings.models import Booking
+from apps.bookings.models import Booking, Checkout
 from apps.bookings.parts import Part, berth_of, is_among
 from apps.bookings.passengers import passenger_for
+from apps.bookings.resuming import ApprovalState, approval_state, checkout_set_aside, items_asked_for
 from apps.bookings.selectors import (
     CANCELLABLE,
     CHANGEABLE,
     bookings_of,
     bookings_on,
-    checkout_to_resume,
+    bookings_to_list,
+    current_bookings,
     desk_kinds,
     latest_plan,
+    left_over_elsewhere,
+    order_with_bookings,
 )
 from apps.core.errors import WrongState
 from apps.orders.models import Order
-from apps.orders.selectors import orders_of
+from apps.orders.selectors import order_id_in, orders_of
 from apps.planning.models import Plan
 from apps.planning.selectors import option_get
 from apps.runtime.tools import Effect, Pause, tool
 from apps.suppliers.keys import stored_key
 from apps.suppliers.models import SupplierChoice
 from apps.suppliers.registry import SUPPLIERS
+from apps.trips.bookings.wording import left_over_in_words
 
 LISTED = 12
 Parts = Annotated[Sequence[Part], "Omit for all"]
@@ -50,9 +55,11 @@ def propose_booking(
 ) -> Pause:
     """Ask the user to confirm booking a plan that they were shown, or parts of it."""
     found = trip_meant(context, order)
-    plan, waiting = latest_plan(context.user, found), checkout_to_resume(context.user, found)
-    if waiting and not (option or only) and (plan is None or plan.created_at < waiting.created_at):
-        return Pause(BOOKING_CONFIRM.show(context, checkout_renew(user=context.user, checkout_id=waiting.pk)))
+    plan, set_aside = latest_plan(context.user, found), checkout_set_aside(context.user, found)
+    if set_aside and not (option or only):
+        has_chosen_since = plan and plan.created_at > set_aside.created_at and _last_chosen(context, plan)
+        if not has_chosen_since:
+            return Pause(_resume(context, set_aside))
     if plan is None:
         raise WrongState(_("Trip %(order)s has no plan yet. Plan it first.") % {"order": found})
     number = option or _last_chosen(context, plan) or (1 if only else 0)
@@ -110,15 +117,18 @@ def propose_named_booking(
 
 
 @tool(Effect.READS, _("Looking up your bookings"))
-def list_bookings(context: TravelContext) -> list[dict[str, Any]]:
+def list_bookings(context: TravelContext) -> dict[str, Any]:
     """Show the user their latest tickets and hotel bookings, with status and refund terms."""
-    bookings = list(_worth_listing(bookings_of(context.user))[:LISTED])[::-1]
+    everything = bookings_to_list(context.user)
+    bookings, found = list(everything[:LISTED])[::-1], everything.count()
     if bookings:
-        BOOKINGS.show(context, bookings)
-    return [
+        BOOKINGS.show(context, bookings, found=found)
+    latest = [
         {"what": for_model(each), "status": each.status, "refund": each.offer.refund_terms, "order": each.order.number}
         for each in bookings
     ]
+    left_over = left_over_in_words(left_over_elsewhere(context.user, None))
+    return {"latest": latest, "found": found, "left_over": left_over, "all_are_on": "/bookings/"}
 
 
 @tool(Effect.READS, _("Checking your profile"))
@@ -140,30 +150,57 @@ def _last_chosen(context: TravelContext, plan: Plan) -> int | None:
     return shown.values["option"] if shown else plan.chosen_option
 
 
+def _resume(context: TravelContext, checkout: Checkout) -> str:
+    state, facts = approval_state(checkout), {"asked_for": items_asked_for(checkout)}
+    if state == ApprovalState.WAITING:
+        raise WrongState(_("%(asked_for)s awaits approval. Book it once that is given.") % facts)
+    if state in (ApprovalState.REJECTED, ApprovalState.RETURNED):
+        raise WrongState(_("%(asked_for)s was not approved, and is not booked. Choose another.") % facts)
+    return BOOKING_CONFIRM.show(context, checkout_renew(user=context.user, checkout_id=checkout.pk))
+
+
 def _meant(
     context: TravelContext, number: str, parts: Sequence[Part], name: str, statuses: Sequence[str]
 ) -> list[Booking]:
     """Those of the first trip that has any. A cancelled trip counts, since its bookings may still stand."""
-    for order in [trip_meant(context, number)] if number else _trips_with_bookings(context):
-        found = [
+
+    def matching(bookings: Iterable[Booking]) -> list[Booking]:
+        return [
             booking
-            for booking in bookings_on(context.user, order).filter(status__in=statuses)
-            if is_among(parts, booking.kind, booking.leg) and name.casefold() in str(booking).casefold()
+            for booking in bookings
+            if booking.status in statuses
+            and is_among(parts, booking.kind, booking.leg)
+            and name.casefold() in str(booking).casefold()
         ]
-        if found or order.pk == context.conversation.order_id:
+
+    if number:
+        return matching(bookings_on(context.user, _trip_numbered(context, number)))
+    for order in _trips_with_bookings(context):
+        if found := matching(bookings_on(context.user, order)):
             return found
+        if order.pk == context.conversation.order_id:
+            # Another trip's bookings are never meant, unless that trip no longer needs them.
+            left_over = matching(left_over_elsewhere(context.user, order))
+            return [booking for booking in left_over if booking.order_id == left_over[0].order_id]
     return []
 
 
+def _trip_numbered(context: TravelContext, number: str) -> Order:
+    """Someone who was taken off a trip can still name it, for the sake of their bookings."""
+    order_id = order_id_in(number) or 0
+    is_theirs = orders_of(context.user).filter(id=order_id).exists()
+    if not is_theirs and bookings_of(context.user).filter(order=order_id).exists():
+        return order_with_bookings(context.user, order_id)
+    return trip_meant(context, number)
+
+
 def _trips_with_bookings(context: TravelContext) -> list[Order]:
-    coming = orders_of(context.user).filter(revision_in_force__end_date__gte=timezone.localdate())
-    booked = coming.filter(id__in=Booking.objects.filter(order__in=coming.values("id")).values("order"))
-    return sorted(booked[:LISTED], key=lambda order: order.pk != context.conversation.order_id)
-
-
-def _worth_listing(bookings: QuerySet[Booking]) -> QuerySet[Booking]:
-    """Not those that were dropped for a new price."""
-    return bookings.exclude(status=Booking.Status.FAILED, checkout__successor__isnull=False)
+    user = context.user
+    coming = orders_of(user).filter(revision_in_force__end_date__gte=timezone.localdate())
+    booked = Booking.objects.filter(order__in=coming.values("id"))
+    standing = current_bookings().filter(Q(traveller=user) | Q(booked_by=user))
+    ids = {*booked.values_list("order", flat=True), *standing.values_list("order", flat=True)}
+    return sorted(Order.objects.filter(id__in=ids), key=lambda order: order.pk != context.conversation.order_id)
 
 
 def _stands(booking: Booking) -> tuple[bool, int]:

@@ -48,4 +48,5 @@ def search_offers(
     OFFERS.show(context, query, listing)
     cheapest = sorted(listing.rows, key=lambda row: (not row.offer.has_price, row.offer.price))[:TOLD]
     lines = [f"{offer_line(row.offer).partition(' ')[2]} {Compliance(row.compliance).label}" for row in cheapest]
-    return "\n".join([f"The user is shown {len(listing.rows)}. The cheapest:", *lines, *listing.warnings])
+    heading = f"The user is shown {len(listing.rows)} of {listing.found}. The cheapest {len(cheapest)}:"
+    return "\n".join([heading, *lines, *listing.warnings])

@@ -29,6 +29,16 @@ class DeclineForm(forms.Form):
     reason = forms.CharField(label=_("Reason, for the traveller"), max_length=500)
 
 
+class ShownFeeForm(forms.Form):
+    """Carries back the fee that the page showed. If it has risen since, nothing is cancelled."""
+
+    fee = forms.DecimalField(widget=forms.HiddenInput, required=False, min_value=0, max_digits=12, decimal_places=2)
+
+
+class SellersFeeForm(forms.Form):
+    fee = _sum_field(_("Fee kept by the supplier (¥)"), Decimal(0))
+
+
 class InvoiceForm(forms.Form):
     invoice_number = forms.CharField(label=_("Invoice number"), max_length=50)
 

@@ -11,9 +11,10 @@ from apps.accounts.authentication import signed_in
 from apps.accounts.models import IdentityDocument
 from apps.bookings import desk
 from apps.bookings.admin.forms import outcome_forms
-from apps.bookings.coverage import is_outdated
+from apps.bookings.coverage import reason_to_stop
 from apps.bookings.models import DeskTask
 from apps.bookings.selectors import bookings_numbered
+from apps.bookings.withdrawals import advice_to_stop
 from apps.core.admin_bases import RecordAdmin
 from apps.core.admin_pages import OwnPages
 from apps.core.errors import InvalidInput, Refusal
@@ -62,9 +63,11 @@ class DeskTaskAdmin(OwnPages, RecordAdmin):
     def price(self, task: DeskTask) -> str:
         return format_money(task.booking.amount)
 
-    @display(description=_("status"), label={"open": "warning", "closed": ""})
+    @display(description=_("status"), label={"open": "warning", "stop": "danger", "closed": ""})
     def state(self, task: DeskTask) -> tuple[str, str]:
-        return ("closed", task.booking.get_status_display()) if task.closed_at else ("open", str(_("To do")))
+        if task.closed_at:
+            return "closed", task.booking.get_status_display()
+        return ("stop", str(_("Stop, and do not buy or pay"))) if task.stop_requested_at else ("open", str(_("To do")))
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         """One screen with the facts and the ways in which the task can end. Afterwards its booking tells the story."""
@@ -97,7 +100,7 @@ class DeskTaskAdmin(OwnPages, RecordAdmin):
             task.get_job_display(),
             original=task,
             booking=task.booking,
-            is_outdated=task.job in desk.TICKET_JOBS and is_outdated(task.booking, task.booking.order),
+            warning=advice_to_stop(task) or (task.job in desk.TICKET_JOBS and reason_to_stop(task.booking)),
             forms=outcomes if task.taken_by in (None, request.user) else {},
             passenger=passenger,
             document_kind=passenger and IdentityDocument.Kind(passenger.document_kind).label,

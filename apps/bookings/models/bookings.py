@@ -2,6 +2,7 @@ from decimal import Decimal
 
 from django.db import models
 from django.db.models import F, Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import CostCentre, Department, User
@@ -94,11 +95,36 @@ class Booking(Item):
         return sum((entry.amount for entry in self.money.all()), Decimal("0.00"))
 
     @property
+    def charged(self) -> Decimal:
+        charges = (entry.amount for entry in self.money.all() if entry.kind == MoneyEntry.Kind.CHARGE)
+        return sum(charges, Decimal("0.00"))
+
+    @property
     def refund_due(self) -> Decimal | None:
         """What is still to come back after a cancellation. None while the fee is not known."""
         if self.status != self.Status.CANCELLED or not self.cost:
             return Decimal("0.00")
         return None if self.cancellation_fee is None else self.cost - self.cancellation_fee
+
+
+class StatusChange(models.Model):
+    """A step in a booking's history, with the sums and the words that held at the time."""
+
+    booking = models.ForeignKey(Booking, models.CASCADE, related_name="history")
+    status = models.CharField(max_length=20, choices=Booking.Status)
+    amount = money_field()
+    cancellation_fee = money_field(null=True)
+    problem = models.TextField(blank=True)
+    # Whether the traveller and the booker have heard of it.
+    is_announced = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["created_at"], condition=Q(is_announced=False), name="changes_to_announce")]
+
+    def __str__(self) -> str:
+        return self.get_status_display()
 
 
 class MoneyEntry(models.Model):

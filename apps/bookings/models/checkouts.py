@@ -63,6 +63,8 @@ class CheckoutItem(Item):
     checkout = models.ForeignKey(Checkout, models.CASCADE, related_name="items")
     traveller = models.ForeignKey(User, models.CASCADE, related_name="+")
     limit = models.CharField(max_length=300, blank=True)
+    # What it costs beyond the standard. None if it is within the standard, or if that sum is not known.
+    excess = money_field(null=True)
     needs_reason = models.BooleanField(default=False)
     needs_approval = models.BooleanField(default=False)
     # The fare in the highest class allowed on the same service, from which an own share is worked out.

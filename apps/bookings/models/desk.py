@@ -21,6 +21,8 @@ class DeskTask(models.Model):
     job = models.CharField(_("task"), max_length=20, choices=Job)
     # So that two of the staff never buy the same ticket.
     taken_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", verbose_name=_("taken by"))
+    # When the desk was told that the purchase is no longer wanted. It is told once.
+    stop_requested_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(_("created"), auto_now_add=True)
     closed_at = models.DateTimeField(_("closed"), null=True)
 

@@ -71,8 +71,9 @@ def _cancel(context: TravelContext, text: str, slots: Slots) -> Answer:
 
 
 def _list_bookings(context: TravelContext, text: str, slots: Slots) -> Answer:
-    if bookings.list_bookings.function(context):
-        return Answer(_("Here are your latest bookings."))
+    listed = bookings.list_bookings.function(context)
+    if listed["found"]:
+        return Answer(f"{_('Here are your latest bookings.')}\n\n{listed['left_over']}".strip())
     return Answer(_("You have no bookings yet."))
 
 

@@ -27,7 +27,8 @@ HANDLE, OLD_HANDLE = ("cabinPriceId",), ("sourceId", "vendorId", "cabinCodes")
 
 def search(service: Service, origin: str, destination: str, day: date) -> list[Ticket]:
     reply = service.read(SEARCH, _route(origin, destination, day), need=Need.SEARCH)
-    return reading.read_each(reply.get("data"), lambda row: _flight(row, origin, destination, day))
+    found = reading.read_each(reply.get("data"), lambda row: _flight(row, origin, destination, day))
+    return reading.of_pages(found, reply)
 
 
 def quote(service: Service, offer: Ticket) -> Ticket | None:

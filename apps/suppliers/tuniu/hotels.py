@@ -20,7 +20,8 @@ def search(service: Service, city: str, check_in: date, check_out: date, keyword
     # Left out, the dates would be tonight's and the adults two.
     arguments = {"cityName": city, "checkIn": check_in.isoformat(), "checkOut": check_out.isoformat(), "adultNum": 1}
     reply = service.read(SEARCH, arguments | ({"keyword": keyword} if keyword else {}), need=Need.SEARCH)
-    return reading.read_each(reply.get("hotels"), lambda row: _hotel(row, city, check_in, check_out))
+    found = reading.read_each(reply.get("hotels"), lambda row: _hotel(row, city, check_in, check_out))
+    return reading.of_pages(found, reply)
 
 
 def quote(service: Service, offer: Stay) -> Stay | None:

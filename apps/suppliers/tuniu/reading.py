@@ -14,6 +14,7 @@ from apps.core.money import to_fen
 from apps.core.text import shortened, storable
 from apps.places.models import City
 from apps.suppliers.interface import NoAnswer, OrderState, SupplierError, SupplierOrder
+from apps.suppliers.offers import AnyOffer, PartialResults
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -105,3 +106,8 @@ def _moment(value: str, day: date) -> datetime:
     return datetime.combine(
         date.fromisoformat(found[1]) if found[1] else day, time(int(found[2]), int(found[3])), CHINA
     )
+
+
+def of_pages(offers: list[AnyOffer], reply: dict[str, Any], pages_read: int = 1) -> list[AnyOffer]:
+    """Marked as partial if the search's reply counts more pages than were read."""
+    return PartialResults(offers) if (count(reply.get("totalPageNum")) or 1) > pages_read else offers

@@ -48,9 +48,9 @@ def search(service: Service, origin: str, destination: str, day: date) -> list[T
         try:
             more = service.read(SEARCH, {"queryId": reply.get("queryId"), "pageNum": page}, need=Need.MORE)
         except (SupplierError, NoAnswer):
-            break
+            return reading.of_pages(found, reply, page - 1)
         found += reading.read_each(more.get("data"), lambda row: _seats(row, origin, destination, day))
-    return found
+    return reading.of_pages(found, reply, MOST_PAGES)
 
 
 def quote(service: Service, offer: Ticket) -> Ticket | None:

@@ -13,10 +13,16 @@ from apps.bookings.following import booking_report_paid
 from apps.bookings.models import Booking, Checkout
 from apps.bookings.named import DeskRequestSerializer, RecordSerializer, booking_record, checkout_for_desk
 from apps.bookings.placing import checkout_confirm
-from apps.bookings.selectors import booking_get, bookings_of, bookings_on, checkout_get, checkouts_of
+from apps.bookings.selectors import (
+    booking_get,
+    bookings_of,
+    bookings_on,
+    checkout_get,
+    checkouts_of,
+    order_with_bookings,
+)
 from apps.core.api import ProblemSerializer, RecordViewSet, validated
 from apps.core.errors import NotFound
-from apps.orders.selectors import order_get
 from apps.planning.selectors import option_get, plan_get
 from apps.trips.bookings.serializers import (
     AcceptedFeeSerializer,
@@ -27,6 +33,7 @@ from apps.trips.bookings.serializers import (
     OfferListSerializer,
     OptionChoiceSerializer,
     OutcomeSerializer,
+    policy_of,
     public_offer,
 )
 
@@ -51,7 +58,7 @@ class BookingViewSet(RecordViewSet):
             return bookings_of(user)
         if not (order.isascii() and order.isdecimal() and len(order) <= 18):
             raise NotFound
-        return bookings_on(user, order_get(user, int(order))).order_by("-id")
+        return bookings_on(user, order_with_bookings(user, int(order))).order_by("-id")
 
     def get_object(self) -> Booking:
         return booking_get(signed_in(self.request), int(self.kwargs["pk"]))
@@ -78,9 +85,9 @@ class BookingViewSet(RecordViewSet):
     @extend_schema(responses={200: OfferListSerializer, **REFUSED})
     @action(["get"], detail=True)
     def alternatives(self, request: Request, pk: str) -> Response:
-        """What could take its place, the best first."""
-        offers = booking_alternatives(user=signed_in(request), booking_id=int(pk))
-        return Response({"results": [public_offer(offer) for offer in offers]})
+        """What could take its place, the best first, each with what policy says of it."""
+        found = booking_alternatives(user=signed_in(request), booking_id=int(pk))
+        return Response({"results": [public_offer(each.offer) | policy_of(each) for each in found]})
 
     @extend_schema(request=OfferChoiceSerializer, responses=NEW_CHECKOUT)
     @action(["post"], detail=True)

@@ -5,17 +5,25 @@ from decimal import Decimal
 from typing import Any
 
 from apps.accounts.models import User
+from apps.bookings.alternatives import Alternative
 from apps.bookings.models import Booking, MoneyEntry
-from apps.bookings.selectors import live_bookings
+from apps.bookings.selectors import left_over_bookings, live_bookings
 from apps.orders.models import Order
 from apps.places.vocabulary import Kind
+from apps.policy.models import Consequence
 from apps.policy.verdicts import Compliance
 from apps.suppliers.models import PaidBy
-from apps.suppliers.offers import Offer, offer_from_json
-from apps.trips.bookings.serializers import BookingSerializer, public_offer
+from apps.suppliers.offers import offer_from_json
+from apps.trips.bookings.serializers import BookingSerializer, LeftOverSerializer, policy_of, public_offer
 
-LABELLED = {"kind": Kind, "status": Booking.Status, "compliance": Compliance, "paid_by": PaidBy}
-SUMS = ("amount", "own_share", "change_fee", "cancellation_fee", "refund_due", "cost")
+LABELLED = {
+    "kind": Kind,
+    "status": Booking.Status,
+    "compliance": Compliance,
+    "paid_by": PaidBy,
+    "consequence": Consequence,
+}
+SUMS = ("amount", "own_share", "change_fee", "cancellation_fee", "refund_due", "cost", "excess")
 
 
 def readable(rows: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
@@ -33,13 +41,19 @@ def standing_bookings(user: User, order: Order) -> list[dict[str, Any]]:
     return booking_rows(live_bookings(user, order))
 
 
-def offer_row(offer: Offer) -> dict[str, Any]:
-    return {"kind": offer.kind, "amount": str(offer.price), "offer": public_offer(offer)}
+def left_over_rows(user: User, order: Order) -> Any:
+    """For `bookings/left_over.html`."""
+    return LeftOverSerializer(left_over_bookings(user, order), many=True).data
+
+
+def alternative_row(alternative: Alternative) -> dict[str, Any]:
+    offer = alternative.offer
+    return {"kind": offer.kind, "amount": str(offer.price), "offer": public_offer(offer), **policy_of(alternative)}
 
 
 def _readable(row: Mapping[str, Any]) -> dict[str, Any]:
     shown = {**row, "offer": offer_from_json(row["offer"])}
-    shown |= {f"{name}_label": choices(row[name]).label for name, choices in LABELLED.items() if name in row}
+    shown |= {f"{name}_label": choices(row[name]).label for name, choices in LABELLED.items() if row.get(name)}
     shown |= {name: Decimal(row[name]) for name in SUMS if row.get(name) is not None}
     shown["money"] = [
         {**entry, "label": MoneyEntry.Kind(entry["kind"]).label, "payer_label": MoneyEntry.Payer(entry["payer"]).label}

@@ -4,9 +4,11 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from apps.bookings.alternatives import Alternative
 from apps.bookings.models import Booking, Checkout, CheckoutItem, MoneyEntry
 from apps.bookings.parts import Part
-from apps.bookings.selectors import CANCELLABLE, cancellation_fee
+from apps.bookings.resuming import ApprovalState, approval_state
+from apps.bookings.selectors import CANCELLABLE, cancellation_fee, left_over_bookings, purchase_in_hand
 from apps.core.amounts import AmountField
 from apps.suppliers.models import PaidBy
 from apps.suppliers.offers import Offer
@@ -17,6 +19,16 @@ ITEM_FIELDS = ["kind", "title", "traveller", "leg", "amount", "own_share", "paid
 def public_offer(offer: Offer) -> dict[str, Any]:
     """The supplier's handle works only with the key that found it, and is nobody else's business."""
     return offer.model_dump(mode="json", exclude={"handle"})
+
+
+def policy_of(alternative: Alternative) -> dict[str, Any]:
+    verdict = alternative.verdict
+    return {
+        "compliance": verdict.compliance,
+        "consequence": verdict.consequence or "",
+        "limit": verdict.limit,
+        "excess": f"{verdict.excess:.2f}" if verdict.excess else None,
+    }
 
 
 class ItemSerializer(serializers.ModelSerializer[Any]):
@@ -42,13 +54,22 @@ class BookingSerializer(ItemSerializer):
     cost = AmountField(help_text="The sum of `money`.")
     refund_due = AmountField(allow_null=True)
     money = MoneyEntrySerializer(many=True)
+    at_desk = serializers.SerializerMethodField(
+        help_text="`buying` or `asked_to_stop` while someone at the travel desk is buying it, and otherwise empty."
+    )
 
     class Meta:
         model = Booking
         fields = [
             "id", "status", "order", *ITEM_FIELDS, "is_demo", "offer", "replaces", "supplier_reference", "payment_url",
             "invoice_number", "cancellation_fee", "cost", "refund_due", "money", "reason", "problem", "created_at",
+            "at_desk",
         ]  # fmt: skip
+
+    def get_at_desk(self, booking: Booking) -> str:
+        if task := purchase_in_hand(booking):
+            return "asked_to_stop" if task.stop_requested_at else "buying"
+        return ""
 
     def get_payment_url(self, booking: Booking) -> str:
         is_theirs_to_pay = booking.status == Booking.Status.AWAITING_PAYMENT and booking.paid_by == PaidBy.TRAVELLER
@@ -62,13 +83,28 @@ class BookingSerializer(ItemSerializer):
 
 class CheckoutItemSerializer(ItemSerializer):
     replaces_title = serializers.CharField(source="replaces.summary", default="")
+    replaces_recorded = serializers.SerializerMethodField(
+        help_text="Whether what it replaces was bought elsewhere, and so is for the traveller to cancel."
+    )
 
     class Meta:
         model = CheckoutItem
         fields = [
             *ITEM_FIELDS, "is_demo", "offer", "limit", "needs_reason", "needs_approval", "replaces", "replaces_title",
-            "change_fee",
+            "replaces_recorded", "change_fee", "excess",
         ]  # fmt: skip
+
+    def get_replaces_recorded(self, item: CheckoutItem) -> bool:
+        return bool(item.replaces and not item.replaces.supplier)
+
+
+class LeftOverSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    order = serializers.IntegerField(source="order_id")
+    order_number = serializers.CharField(source="order.number")
+    summary = serializers.CharField()
+    traveller = serializers.CharField()
+    amount = AmountField()
 
 
 class CheckoutSerializer(serializers.ModelSerializer[Checkout]):
@@ -78,13 +114,27 @@ class CheckoutSerializer(serializers.ModelSerializer[Checkout]):
     own_share = AmountField()
     needs_reason = serializers.BooleanField()
     needs_approval = serializers.BooleanField()
+    approval = serializers.SerializerMethodField(help_text="What became of it, once it was sent for approval.")
+    left_over = serializers.SerializerMethodField(help_text="Your bookings that no trip needs, and that this leaves.")
 
     class Meta:
         model = Checkout
         fields = [
             "id", "status", "order", "items", "changes", "total", "own_share", "needs_reason", "needs_approval",
-            "expires_at",
+            "expires_at", "approval", "left_over",
         ]  # fmt: skip
+
+    @extend_schema_field(serializers.ChoiceField(ApprovalState.choices, allow_null=True))
+    def get_approval(self, checkout: Checkout) -> str | None:
+        return approval_state(checkout)
+
+    @extend_schema_field(LeftOverSerializer(many=True))
+    def get_left_over(self, checkout: Checkout) -> Any:
+        if not checkout.is_open:
+            return []
+        replaced = {item.replaces_id for item in checkout.items.all()}
+        left = [each for each in left_over_bookings(checkout.user, checkout.order) if each.pk not in replaced]
+        return LeftOverSerializer(left, many=True).data
 
 
 class OutcomeSerializer(serializers.Serializer[Any]):

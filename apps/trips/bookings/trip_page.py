@@ -5,22 +5,31 @@ from typing import Any, Literal
 from django.utils import timezone
 
 from apps.accounts.models import User
-from apps.bookings.coverage import is_outdated
-from apps.bookings.models import Booking, MoneyEntry
+from apps.bookings.coverage import is_left_over, is_outdated, why_gone
+from apps.bookings.models import Booking, MoneyEntry, StatusChange
 from apps.bookings.parts import Part, berth_of, is_among
-from apps.bookings.selectors import CANCELLABLE, CHANGEABLE, bookings_on, checkout_to_resume, desk_kinds, latest_plan
-from apps.core.models import AuditEntry
-from apps.core.money import format_money
+from apps.bookings.resuming import approval_state, checkout_set_aside, items_asked_for
+from apps.bookings.selectors import (
+    CANCELLABLE,
+    CHANGEABLE,
+    bookings_on,
+    desk_kinds,
+    latest_plan,
+    left_over_elsewhere,
+    purchase_in_hand,
+)
+from apps.bookings.wording import money_then
 from apps.orders.models import Order
-from apps.orders.selectors import travellers_served
+from apps.orders.selectors import leg_in_force, travellers_served
 from apps.places.vocabulary import Kind
+from apps.planning.publishing import is_current
 from apps.trips.bookings.rows import booking_rows
+from apps.trips.bookings.serializers import LeftOverSerializer
+from apps.trips.bookings.wording import still_unbooked
 from apps.trips.timeline import Entry, Section
 
 Status = Booking.Status
 TONES: dict[str, Literal["good", "bad"]] = {Status.CONFIRMED: "good", Status.FAILED: "bad", Status.UNKNOWN: "bad"}
-STEPS = {f"booking.{status}": status for status in Status if status not in (Status.QUEUED, Status.PLACING)}
-STEPS["booking.recorded"] = Status.CONFIRMED
 
 
 def section(order: Order, user: User) -> Section | None:
@@ -35,33 +44,40 @@ def section(order: Order, user: User) -> Section | None:
     shown = [each for each in bookings if each.status != Status.FAILED or latest[berth_of(each)] == each]
     shown.sort(key=lambda each: (each.starts_on, each.kind == Kind.HOTEL))
     rows = [row | _choices(each, order) for each, row in zip(shown, booking_rows(shown), strict=True)]
+    is_begun = any(each.is_live for each in bookings) and order.revision.end_date >= timezone.localdate()
     context = {
         "items": rows,
-        "outdated": [row["id"] for row in rows if row["is_outdated"]],
+        "outdated": [row["id"] for row in rows if row["is_outdated"] and row["can_cancel"]],
+        "left_over": LeftOverSerializer(left_over_elsewhere(user, order) if is_bookable else [], many=True).data,
+        "unbooked": still_unbooked(order, user) if is_bookable and is_begun else [],
         "standing": [row["id"] for row in rows if row["can_cancel"]],
         "has_failure": any(each.status == Status.FAILED for each in shown),
         "totals": _totals(bookings),
         "is_bookable": is_bookable,
         "may_record": may_record,
         "has_desk": is_bookable and bool(desk_kinds()),
-        "to_resume": checkout_to_resume(user, order) if is_bookable else None,
-        **(_chosen_plan(order, user, bookings) if is_bookable else {}),
+        **(_set_aside(order, user) | _chosen_plan(order, user, bookings) if is_bookable else {}),
     }
     return Section("bookings/section.html", context, comes_first=bool(context["standing"]))
 
 
 def entries(order: Order, user: User) -> list[Entry]:
-    bookings = {str(booking.pk): booking for booking in bookings_on(user, order)}
-    steps = AuditEntry.objects.filter(subject_type=Booking._meta.label_lower, subject_id__in=bookings, action__in=STEPS)
-    return [
-        Entry(
-            step.at,
-            f"{STEPS[step.action].label}: {bookings[step.subject_id]}",
-            step.data.get("problem") or format_money(bookings[step.subject_id].amount),
-            tone=TONES.get(STEPS[step.action], ""),
-        )
-        for step in steps
-    ]
+    bookings = {booking.pk: booking for booking in bookings_on(user, order)}
+    has_several = len({booking.traveller_id for booking in bookings.values()}) > 1
+    timeline = []
+    for change in StatusChange.objects.filter(booking__in=bookings):
+        booking = bookings[change.booking_id]
+        item = f"{booking.traveller} · {booking.summary}" if has_several else booking.summary
+        detail = f"{money_then(change, booking)} {change.problem}".strip()
+        text = f"{change.get_status_display()}: {item}"
+        timeline.append(Entry(change.created_at, text, detail, tone=TONES.get(change.status, "")))
+    return timeline
+
+
+def _set_aside(order: Order, user: User) -> dict[str, Any]:
+    if not (checkout := checkout_set_aside(user, order)):
+        return {}
+    return {"to_resume": checkout, "approval": approval_state(checkout), "asked_for": items_asked_for(checkout)}
 
 
 def _choices(booking: Booking, order: Order) -> dict[str, bool]:
@@ -70,10 +86,12 @@ def _choices(booking: Booking, order: Order) -> dict[str, bool]:
     can_cancel = booking.status in CANCELLABLE and not (
         is_over and booking.supplier and order.status == Order.Status.COMPLETED
     )
+    has_a_place = booking.traveller.is_active and booking.traveller in order.revision.people
+    is_changeable = booking.status in (*CHANGEABLE, Status.FAILED) and not (booking.is_replaced or is_over)
     return {
-        "can_cancel": can_cancel,
-        "can_change": booking.status in (*CHANGEABLE, Status.FAILED) and not (booking.is_replaced or is_over),
-        "is_outdated": can_cancel and is_outdated(booking, order),
+        "can_cancel": can_cancel and not purchase_in_hand(booking),
+        "can_change": is_changeable and has_a_place and leg_in_force(order, booking.leg) is not None,
+        "is_outdated": can_cancel and is_left_over(booking, order),
     }
 
 
@@ -87,10 +105,12 @@ def _totals(bookings: list[Booking]) -> list[tuple[str, Decimal]]:
 def _chosen_plan(order: Order, user: User, bookings: list[Booking]) -> dict[str, Any]:
     plan = latest_plan(user, order)
     option = plan and next((each for each in plan.options.all() if each.number == plan.chosen_option), None)
-    if not option:
+    if not (plan and option and is_current(order, plan.revision)):
         return {}
     held = {berth_of(each): each for each in bookings if each.is_live and not is_outdated(each, order)}
-    items = [(each, held.get(berth_of(each))) for each in option.items.all()]
+    items = [
+        (each, held.get(berth_of(each))) for each in option.items.all() if not why_gone(each.traveller, each.offer)
+    ]
     unbooked = [item for item, booking in items if booking is None]
     parts = (Part.OUTBOUND, Part.HOTEL, Part.RETURN)
     return {

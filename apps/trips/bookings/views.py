@@ -3,6 +3,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -16,16 +17,46 @@ from apps.bookings.following import booking_report_paid
 from apps.bookings.models import Booking, Checkout
 from apps.bookings.named import booking_record, checkout_for_desk
 from apps.bookings.placing import checkout_confirm
-from apps.bookings.selectors import CANCELLABLE, booking_get, bookings_on, checkouts_of
+from apps.bookings.resuming import approval_state
+from apps.bookings.selectors import (
+    CANCELLABLE,
+    booking_get,
+    bookings_on,
+    bookings_to_list,
+    checkouts_of,
+    order_with_bookings,
+)
 from apps.core.api import validated
 from apps.core.errors import InvalidInput, NotFound, Refusal
+from apps.notifications.services import notices_settle
 from apps.orders.models import Order
 from apps.orders.selectors import orders_of
 from apps.planning.selectors import option_get, plan_get
+from apps.trips.bookings import trip_page
 from apps.trips.bookings.named_form import named_fields
-from apps.trips.bookings.rows import booking_rows, offer_row, readable
+from apps.trips.bookings.rows import alternative_row, booking_rows, readable
 from apps.trips.bookings.serializers import AcceptedFeeSerializer, CheckoutSerializer, OptionChoiceSerializer
 from apps.trips.bookings.wording import cancellation_in_words, outcome_in_words, sent_for_approval
+
+BOOKINGS_PER_PAGE = 50
+ALTERNATIVES_PER_PAGE = 20
+
+
+@login_required
+def booking_list(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    page = Paginator(bookings_to_list(user), BOOKINGS_PER_PAGE).get_page(request.GET.get("page"))
+    return render(request, "bookings/list.html", {"page": page, "items": booking_rows(page)})
+
+
+def former_trip(request: HttpRequest, order_id: int) -> HttpResponse:
+    """The trip's page for someone who was taken off it: their own bookings, and nothing of how it stands now."""
+    user, order = signed_in(request), _order_with_bookings(request, order_id)
+    notices_settle(user_ids=[user.pk], link=order.get_absolute_url())
+    section = trip_page.section(order, user)
+    timeline = sorted(trip_page.entries(order, user), key=lambda entry: entry.at)
+    context = {"order": order, "timeline": timeline, **(section.context if section else {})}
+    return render(request, "bookings/former_trip.html", context)
 
 
 @login_required
@@ -51,15 +82,14 @@ def checkout(request: HttpRequest, checkout_id: int) -> HttpResponse:
             problem = str(refusal)
     values = CheckoutSerializer(shown).data
     context = {"checkout": shown, "order": shown.order, "values": values, "items": readable(values["items"])}
-    return render(
-        request, "bookings/checkout.html", context | {"problem": problem, "reason": request.POST.get("reason")}
-    )
+    context |= {"approval": approval_state(shown), "problem": problem, "reason": request.POST.get("reason")}
+    return render(request, "bookings/checkout.html", context)
 
 
 @login_required
 def cancel(request: HttpRequest, order_id: int) -> HttpResponse:
     """`?booking=` ticks those bookings. Each fee that is shown comes back in the form."""
-    user, order = signed_in(request), _order(request, order_id)
+    user, order = signed_in(request), _order_with_bookings(request, order_id)
     bookings = list(bookings_on(user, order).filter(status__in=CANCELLABLE))
     if request.method != "POST":
         ticked = [booking.pk for booking in bookings if str(booking.pk) in request.GET.getlist("booking")]
@@ -87,11 +117,12 @@ def change(request: HttpRequest, booking_id: int) -> HttpResponse:
             return redirect(
                 checkout_for_change(user=user, booking_id=booking_id, offer_id=request.POST.get("offer", ""))
             )
-        offers = booking_alternatives(user=user, booking_id=booking_id)
+        found = booking_alternatives(user=user, booking_id=booking_id)
     except Refusal as refusal:
         return _refused(request, refusal, booking.order)
-    context = {"order": booking.order, "old": booking_rows([booking])[0], "items": readable(map(offer_row, offers))}
-    return render(request, "bookings/change.html", context)
+    page = Paginator(found, ALTERNATIVES_PER_PAGE).get_page(request.GET.get("page"))
+    context = {"order": booking.order, "old": booking_rows([booking])[0], "page": page}
+    return render(request, "bookings/change.html", context | {"items": readable(map(alternative_row, page))})
 
 
 @login_required
@@ -102,7 +133,7 @@ def paid(request: HttpRequest, booking_id: int) -> HttpResponse:
         booking = booking_report_paid(user=signed_in(request), booking_id=booking_id)
     except Refusal as refusal:
         return _refused(request, refusal, order)
-    messages.info(request, f"{booking}: {booking.problem or booking.get_status_display()}")
+    messages.info(request, f"{booking.summary}: {booking.problem or booking.get_status_display()}")
     return redirect(order)
 
 
@@ -144,13 +175,20 @@ def _act_on_checkout(request: HttpRequest, shown: Checkout) -> HttpResponse:
         checkout_confirm(user=user, checkout_id=shown.pk, reason=reason)
         bookings = list(shown.bookings.all())
         is_done = all(booking.status == Booking.Status.CONFIRMED for booking in bookings)
-        (messages.success if is_done else messages.warning)(request, outcome_in_words(bookings))
+        (messages.success if is_done else messages.warning)(request, outcome_in_words(bookings, user))
         return redirect(Checkout.objects.filter(follows=shown).first() or shown.order)
     return redirect(shown.order)
 
 
 def _order(request: HttpRequest, order_id: int) -> Order:
     return get_object_or_404(orders_of(signed_in(request)), id=order_id)
+
+
+def _order_with_bookings(request: HttpRequest, order_id: int) -> Order:
+    try:
+        return order_with_bookings(signed_in(request), order_id)
+    except NotFound:
+        raise Http404 from None
 
 
 def _booking(request: HttpRequest, booking_id: int) -> Booking:

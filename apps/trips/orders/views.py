@@ -7,7 +7,7 @@ from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -25,6 +25,7 @@ from apps.orders.models import Order
 from apps.orders.progress import order_progress
 from apps.orders.selectors import manages, order_actions, orders_matching, orders_of
 from apps.orders.services import ORDER_ACTIONS
+from apps.trips.bookings.views import former_trip
 from apps.trips.orders.forms import accepts_conflicts, posted_values
 from apps.trips.orders.outcomes import outcome_of
 from apps.trips.parts import trip_sections, trip_timeline
@@ -54,7 +55,8 @@ def trip_list(request: HttpRequest) -> HttpResponse:
 @login_required
 def trip_detail(request: HttpRequest, order_id: int) -> HttpResponse:
     user = signed_in(request)
-    order = get_object_or_404(orders_of(user), id=order_id)
+    if (order := orders_of(user).filter(id=order_id).first()) is None:
+        return former_trip(request, order_id)
     if (action := request.POST.get("action", "")) in ORDER_ACTIONS:
         options = {"accept_conflicts": accepts_conflicts(posted_values(request.POST))} if action == "submit" else {}
         try:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -12,9 +13,11 @@ from apps.core.money import format_money
 from apps.planning.drafts import Alternative, Dimension, Finding
 from apps.planning.engine.ranking import Pick
 from apps.planning.models import Plan, PlanItem, PlanOption
+from apps.planning.options import ALTERNATIVES_SHOWN
 from apps.planning.trip import Trip
 from apps.planning.wording import musts_in_words, span
 from apps.policy.models import Consequence
+from apps.trips.bookings.rows import left_over_rows
 
 PICK_NAMES = {
     Pick.BEST: gettext_lazy("Best overall"),
@@ -64,6 +67,9 @@ def plan_context(plan: Plan) -> dict[str, Any]:
         "order": plan.revision.order,
         "musts": musts_in_words(plan.musts, Trip(plan.revision, plan.owner)),
         "columns": [_column(option, options[0]) for option in options],
+        "alternatives_shown": ALTERNATIVES_SHOWN,
+        # A template calls it, so only one that shows them pays for the queries.
+        "left_over": partial(left_over_rows, plan.owner, plan.revision.order),
         "is_demo": any(item.offer.is_demo for option in options for item in option.items.all()),
     }
 

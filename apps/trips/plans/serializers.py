@@ -28,6 +28,8 @@ class PlanAlternativeSerializer(serializers.Serializer[Any]):
     kind = serializers.CharField(source="offer.kind")
     title = serializers.CharField(source="offer.title")
     total = serializers.DecimalField(12, 2)
+    compliance = serializers.CharField()
+    consequence = serializers.CharField()
 
 
 class ReviewFindingSerializer(serializers.Serializer[Any]):

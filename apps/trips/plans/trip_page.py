@@ -5,6 +5,7 @@ from apps.accounts.models import User
 from apps.orders.models import Order
 from apps.orders.selectors import travellers_served
 from apps.planning.models import Plan
+from apps.planning.publishing import is_current
 from apps.planning.selectors import plans_of
 from apps.trips.plans.display import plan_context
 from apps.trips.timeline import Entry, Section
@@ -16,7 +17,7 @@ def section(order: Order, user: User) -> Section | None:
     if not travellers_served(order, user):
         return None
     plan = plans_of(user).filter(revision__order=order, revision__journey=order.revision.journey).first()
-    return Section("plans/section.html", plan_context(plan) if plan else {})
+    return Section("plans/section.html", plan_context(plan) if plan and is_current(order, plan.revision) else {})
 
 
 def entries(order: Order, user: User) -> list[Entry]:

@@ -1,0 +1,60 @@
+"""Checkouts that were set aside for an approver or for a new price, and what has become of them."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from apps.accounts.models import User
+from apps.bookings.checks import approval_key
+from apps.bookings.coverage import is_outdated, why_gone
+from apps.bookings.models import Checkout, CheckoutItem
+from apps.bookings.parts import berth_of
+from apps.bookings.selectors import checkouts_of
+from apps.orders.models import NamedItem, Order, OrderRevision
+
+
+class ApprovalState(models.TextChoices):
+    WAITING = "waiting", _("Awaiting approval")
+    APPROVED = "approved", _("Approved")
+    REJECTED = "rejected", _("Rejected")
+    RETURNED = "returned", _("Returned for changes")
+    WITHDRAWN = "withdrawn", _("Withdrawn")
+
+
+def checkout_set_aside(user: User, order: Order) -> Checkout | None:
+    """The latest that still has something to book. Booking another part of the trip meanwhile does not lose it."""
+    checkouts = checkouts_of(user).filter(order=order).exclude(status=Checkout.Status.CONFIRMED)
+    for checkout in checkouts.exclude(status=Checkout.Status.OPEN, follows=None):
+        left = [item for item in items_left(checkout) if not is_outdated(item, order)]
+        left = [item for item in left if not why_gone(item.traveller, item.offer)]
+        if any(item.needs_approval or checkout.status == Checkout.Status.OPEN for item in left):
+            return checkout
+    return None
+
+
+def items_left(checkout: Checkout) -> list[CheckoutItem]:
+    """Those whose seat or room has not been booked in another way since."""
+    since = checkout.order.bookings.filter(created_at__gt=checkout.created_at).select_related("leg")
+    booked = set(map(berth_of, since))
+    return [item for item in checkout.items.all() if berth_of(item) not in booked]
+
+
+def approval_state(checkout: Checkout) -> ApprovalState | None:
+    """None if it was never sent for approval. It is read from the order's revisions, so it cannot fall behind them."""
+    if checkout.status != Checkout.Status.SENT_FOR_APPROVAL:
+        return None
+    order = checkout.order
+    for item in checkout.items.all():
+        named = NamedItem.objects.filter(
+            revision__order=order, traveller=item.traveller_id, key=approval_key(item.offer), amount__gte=item.amount
+        )
+        if not item.needs_approval or named.filter(revision=order.revision).exists():
+            continue
+        last = named.select_related("revision").last()
+        if last and last.revision.status == OrderRevision.Status.SUBMITTED:
+            return ApprovalState.WAITING
+        return ApprovalState(last.revision.status) if last and last.revision.was_refused else ApprovalState.WITHDRAWN
+    return ApprovalState.APPROVED
+
+
+def items_asked_for(checkout: Checkout) -> str:
+    return "; ".join(dict.fromkeys(item.summary for item in checkout.items.all() if item.needs_approval))

@@ -1,0 +1,76 @@
+"""Stopping the desk's purchases when a trip is cancelled or changed, or a traveller leaves the company."""
+
+from decimal import Decimal
+
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from apps.accounts.services import DEACTIVATED, LEAVING_DATE_CLEARED, LEAVING_DATE_SET
+from apps.bookings.coverage import reason_to_stop
+from apps.bookings.models import DeskTask
+from apps.bookings.notices import tell_desk, tell_of_outdated, tell_travellers
+from apps.bookings.selectors import SPENDING_JOBS
+from apps.bookings.states import mark_cancelled
+from apps.core.outbox import subscribe
+from apps.orders.guards import order_lock
+from apps.orders.topics import ORDER_CANCELLED, ORDER_CHANGED
+
+
+@subscribe(ORDER_CANCELLED, name="bookings.order_cancelled")
+@subscribe(ORDER_CHANGED, name="bookings.order_changed")
+def follow_order(*, order_id: int, **_payload: object) -> None:
+    order = order_lock(order_id)
+    _review_purchases(order_id)
+    tell_of_outdated(order)
+
+
+@subscribe(DEACTIVATED, name="bookings.traveller_left")
+@subscribe(LEAVING_DATE_SET, name="bookings.leaving_date_set")
+@subscribe(LEAVING_DATE_CLEARED, name="bookings.leaving_date_cleared")
+def follow_leaver(*, user_id: int, **_payload: object) -> None:
+    tasks = DeskTask.objects.filter(booking__traveller=user_id, job__in=SPENDING_JOBS, closed_at=None)
+    for order_id in sorted(set(tasks.values_list("booking__order", flat=True))):
+        order_lock(order_id)
+        _review_purchases(order_id)
+
+
+def _review_purchases(order_id: int) -> None:
+    """A request that nobody has taken is withdrawn. Of any other, only the desk knows whether money has been spent."""
+    tasks = list(DeskTask.objects.filter(booking__order=order_id, job__in=SPENDING_JOBS, closed_at=None))
+    withdrawn = []
+    for task in tasks:
+        should_stop = bool(reason_to_stop(task.booking))
+        if should_stop and task.job == DeskTask.Job.BUY and not task.taken_by_id:
+            _withdraw(task)
+            withdrawn.append(task.booking)
+        elif should_stop != bool(task.stop_requested_at):
+            _ask_desk(task, to_stop=should_stop)
+    tell_travellers(withdrawn)
+
+
+def _withdraw(task: DeskTask) -> None:
+    booking = task.booking
+    DeskTask.objects.filter(id=task.pk).update(stop_requested_at=timezone.now())
+    with translation.override(booking.booked_by.notice_language):
+        problem = _("%(why)s The request to the travel desk is withdrawn.") % {"why": reason_to_stop(booking)}
+    mark_cancelled(booking, fee=Decimal(0), refunded=False, problem=problem)
+    tell_desk(task, lambda: _("Withdrawn, so do not buy it"), lambda: reason_to_stop(booking))
+
+
+def _ask_desk(task: DeskTask, *, to_stop: bool) -> None:
+    task.stop_requested_at = timezone.now() if to_stop else None
+    task.save(update_fields=["stop_requested_at"])
+    if to_stop:
+        tell_desk(task, lambda: _("Stop, and do not buy or pay"), lambda: advice_to_stop(task))
+    else:
+        tell_desk(task, lambda: _("It is needed after all"))
+
+
+def advice_to_stop(task: DeskTask) -> str:
+    """Empty if the desk should go on."""
+    if task.job not in SPENDING_JOBS or not (reason := reason_to_stop(task.booking)):
+        return ""
+    if not task.taken_by_id:
+        return _("%(why)s Do not buy or pay for it. Decline the task.") % {"why": reason}
+    advice = _("%(why)s Stop, and decline the task. If it is bought already, enter it, so that it can be cancelled.")
+    return advice % {"why": reason}
