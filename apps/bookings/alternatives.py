@@ -1,6 +1,7 @@
 """What else could take the place of a ticket or a stay."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
@@ -32,6 +33,8 @@ class Alternative:
     verdict: Verdict
     # The fare in the highest class allowed on the same service.
     allowed_price: Decimal | None
+    # What the search that found it says of results that were not read.
+    notes: Sequence[str]
 
 
 def alternatives(user: User, order: Order, wanted: Wanted) -> list[Alternative]:
@@ -53,12 +56,12 @@ def alternatives(user: User, order: Order, wanted: Wanted) -> list[Alternative]:
     for ticket in (offer for offer in on_sale if isinstance(offer, Ticket)):
         fares[service_of(ticket)].append(ticket)
     allowed_prices = {service: policy.allowed_price(leg, tickets) for service, tickets in fares.items()}
-    allowed = []
+    allowed, notes = [], list(dict.fromkeys(note for found in results for note in found.notes))
     for offer in dict.fromkeys(on_sale):
         allowed_price = allowed_prices.get(service_of(offer))
         verdict = policy.verdict(leg, offer, allowed_price)
         if offer.id != wanted.offer.id and verdict.consequence != Consequence.FORBIDDEN:
-            allowed.append(Alternative(offer, verdict, allowed_price))
+            allowed.append(Alternative(offer, verdict, allowed_price, notes))
     return sorted(
         allowed, key=lambda each: (each.verdict.compliance == Compliance.BREACH, _unlikeness(wanted.offer, each.offer))
     )

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.accounts.roles import Role
-from apps.bookings.coverage import is_outdated
+from apps.bookings.coverage import is_left_over
 from apps.bookings.models import Booking, Checkout, DeskTask, StatusChange
 from apps.bookings.selectors import CANCELLABLE
 from apps.bookings.wording import money_now
@@ -81,7 +81,7 @@ def tell_desk(task: DeskTask, title: Callable[[], str] | None = None, advice: Ca
 
 def tell_of_outdated(order: Order) -> None:
     standing = order.bookings.filter(status__in=CANCELLABLE).order_by("id")
-    outdated = [each for each in standing if is_outdated(each, order)]
+    outdated = [each for each in standing if is_left_over(each, order)]
     for user in {person for each in outdated for person in (each.traveller, each.booked_by)}:
         _tell_outdated(user, order, [each for each in outdated if user in (each.traveller, each.booked_by)])
 
@@ -105,7 +105,7 @@ def _news(booking: Booking, reader: User) -> str:
         if old := booking.replaces:
             sentences.append(_("It replaces %(item)s.") % {"item": old.summary})
             sentences.append(old.problem if old.status in CANCELLABLE else "")
-        if is_outdated(booking, booking.order):
+        if is_left_over(booking, booking.order):
             sentences.append(_("It no longer fits the trip. See the fee, and cancel it."))
     return " ".join(filter(None, sentences))
 

@@ -9,7 +9,7 @@ from apps.accounts.services import DEACTIVATED, LEAVING_DATE_CLEARED, LEAVING_DA
 from apps.bookings.coverage import reason_to_stop
 from apps.bookings.models import DeskTask
 from apps.bookings.notices import tell_desk, tell_of_outdated, tell_travellers
-from apps.bookings.selectors import SPENDING_JOBS
+from apps.bookings.selectors import SPENDING_JOBS, current_bookings
 from apps.bookings.states import mark_cancelled
 from apps.core.outbox import subscribe
 from apps.orders.guards import order_lock
@@ -28,10 +28,8 @@ def follow_order(*, order_id: int, **_payload: object) -> None:
 @subscribe(LEAVING_DATE_SET, name="bookings.leaving_date_set")
 @subscribe(LEAVING_DATE_CLEARED, name="bookings.leaving_date_cleared")
 def follow_leaver(*, user_id: int, **_payload: object) -> None:
-    tasks = DeskTask.objects.filter(booking__traveller=user_id, job__in=SPENDING_JOBS, closed_at=None)
-    for order_id in sorted(set(tasks.values_list("booking__order", flat=True))):
-        order_lock(order_id)
-        _review_purchases(order_id)
+    for order_id in sorted(set(current_bookings().filter(traveller=user_id).values_list("order", flat=True))):
+        follow_order(order_id=order_id)
 
 
 def _review_purchases(order_id: int) -> None:

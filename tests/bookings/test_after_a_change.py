@@ -1,5 +1,8 @@
+from decimal import Decimal
+
 from apps.bookings.models import Booking
 from apps.planning.services import plan_choose
+from apps.planning.verdicts import TravellerPolicy
 from apps.policy.models import Standard
 from apps.suppliers.models import DemoOrder
 from tests.support.api import day
@@ -164,3 +167,12 @@ def test_a_room_that_was_charged_above_its_cap_is_no_longer_within_policy(trip, 
     trip.desk_does("ticket", person=Person(people["desk"]), reference="1", amount=price(hotel) * 5)
 
     assert (hotel["compliance"], trip.now(hotel)["compliance"], DemoOrder.objects.count()) == ("within", "breach", 0)
+
+
+def test_a_room_with_no_price_is_not_within_policy(trip):
+    room = trip.plan.options.first().items.get(kind="hotel")
+    policy = TravellerPolicy(trip.me.user, None)
+
+    verdicts = [policy.verdict(room.leg, room.offer.model_copy(update={"price": Decimal(each)})) for each in (1, 0)]
+
+    assert [verdict.compliance for verdict in verdicts] == ["within", "no_rule"]

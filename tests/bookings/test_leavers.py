@@ -73,6 +73,7 @@ def test_nothing_more_is_booked_for_a_leaver_and_the_others_still_travel(people,
     to_approve = trip.name(leg=2, traveller="colleague", travel_class="business")
     leave("colleague")
 
+    assert theirs["title"] in people["employee"].notices.get(title__contains="改订或退订").body
     named = {"order": trip.id, "kind": "hotel", "name": "某某宾馆", "price": "800", "traveller": "colleague"}
     refusals = [
         trip.refusal(shown),

@@ -254,3 +254,15 @@ def test_a_key_typed_in_the_chat_is_masked(employee):
     chat.say("我的途牛密钥是 abcdEFGHijklMNOPqrstUVWX")
 
     assert "abcdEFGH" not in str(chat.events())
+
+
+def test_a_search_with_pages_that_were_not_read_says_so_wherever_it_is_shown(tuniu, people, monkeypatch):
+    assert [found.notes for found in search(people["employee"], queries())] == [[], [], []]
+    monkeypatch.setattr("apps.suppliers.tuniu.trains.MOST_PAGES", 1)
+
+    trip = Trip(people)
+    (ticket,) = trip.book("outbound")
+
+    assert ["更多结果" in warning for warning in trip.plan.warnings] == [True]
+    assert "更多结果" in trip.me.read(f"bookings/{ticket['id']}/alternatives/")["warnings"][0]
+    assert "更多结果" in trip.me.get(f"/bookings/{ticket['id']}/change/").text

@@ -143,6 +143,7 @@ class BookingChange(CardKind):
             raise WrongState(nothing_else(booking))
         options = [alternative_row(each) for each in found[:ALTERNATIVES_SHOWN]]
         values = {"booking": booking.pk, "title": booking.summary, "options": options, "found": len(found)}
+        values["warnings"] = list(found[0].notes)
         summary = f"{len(options)} of {len(found)} alternatives to {for_model(booking)}. Nothing is changed yet."
         return self.create(context, values, subject=booking.our_reference, summary=summary).summary
 

@@ -87,7 +87,8 @@ class BookingViewSet(RecordViewSet):
     def alternatives(self, request: Request, pk: str) -> Response:
         """What could take its place, the best first, each with what policy says of it."""
         found = booking_alternatives(user=signed_in(request), booking_id=int(pk))
-        return Response({"results": [public_offer(each.offer) | policy_of(each) for each in found]})
+        results = [public_offer(each.offer) | policy_of(each) for each in found]
+        return Response({"results": results, "warnings": found[0].notes if found else []})
 
     @extend_schema(request=OfferChoiceSerializer, responses=NEW_CHECKOUT)
     @action(["post"], detail=True)

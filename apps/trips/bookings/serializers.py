@@ -144,6 +144,7 @@ class OutcomeSerializer(serializers.Serializer[Any]):
 
 class OfferListSerializer(serializers.Serializer[Any]):
     results = serializers.ListField(child=serializers.DictField())
+    warnings = serializers.ListField(child=serializers.CharField())
 
 
 class OptionChoiceSerializer(serializers.Serializer[Any]):

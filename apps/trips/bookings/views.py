@@ -122,6 +122,7 @@ def change(request: HttpRequest, booking_id: int) -> HttpResponse:
         return _refused(request, refusal, booking.order)
     page = Paginator(found, ALTERNATIVES_PER_PAGE).get_page(request.GET.get("page"))
     context = {"order": booking.order, "old": booking_rows([booking])[0], "page": page}
+    context["warnings"] = found[0].notes if found else []
     return render(request, "bookings/change.html", context | {"items": readable(map(alternative_row, page))})
 
 
