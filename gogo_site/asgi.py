@@ -1,10 +1,13 @@
 import os
 
+import django
 from channels.routing import ProtocolTypeRouter
-from django.core.asgi import get_asgi_application
+
+from gogo_site.full_disks import Handler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "gogo_site.settings")
-http = get_asgi_application()
+django.setup(set_prefix=False)
+http = Handler()
 
 from apps.chat.sockets import socket_application  # noqa: E402  It imports models, so Django must be set up.
 

@@ -9,6 +9,7 @@ from django.core.cache import cache
 from django.db import connection
 from django_redis import get_redis_connection
 
+from apps.core.disks import temporary_folder
 from apps.core.doctor import Finding, checkup
 from apps.core.models import OutboxMessage
 from apps.core.tasks import WORKER_SEEN
@@ -18,6 +19,8 @@ from gogo_site.home import Home
 
 WORKER_SILENCE_SECONDS = 60
 ENOUGH_GIGABYTES, LEAST_GIGABYTES = 5, 1
+# The least and enough. An upload of up to 100 MB is written there three times over.
+TEMPORARY_GIGABYTES = 0.1, 0.3
 
 
 @checkup("The servers")
@@ -53,11 +56,12 @@ def background() -> Iterator[Finding]:
 
 @checkup("The disk")
 def disk() -> Iterator[Finding]:
-    folders = {"home": settings.GOGO_HOME, "database": Layout(Home.configured()).data}
+    folders = {"home": settings.GOGO_HOME, "database": Layout(Home.configured()).data, "temporary": temporary_folder()}
+    if settings.MEDIA_ROOT.exists() and settings.MEDIA_ROOT.stat().st_dev != settings.GOGO_HOME.stat().st_dev:
+        folders["uploads"] = settings.MEDIA_ROOT
     for name, folder in folders.items():
         if folder.exists():
             free = shutil.disk_usage(folder).free / 2**30
             state = f"{free:.1f} GB is free for {folder}."
-            yield Finding(
-                name, "FAILED" if free < LEAST_GIGABYTES else "note" if free < ENOUGH_GIGABYTES else "ok", state
-            )
+            least, enough = TEMPORARY_GIGABYTES if name == "temporary" else (LEAST_GIGABYTES, ENOUGH_GIGABYTES)
+            yield Finding(name, "FAILED" if free < least else "note" if free < enough else "ok", state)

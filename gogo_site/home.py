@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cryptography.fernet import Fernet
 
+from apps.core.disks import writing_to
 from apps.core.errors import SetupError
 from gogo_site import environment
 
@@ -74,7 +75,7 @@ def _draft(folder: Path, content: str) -> Iterator[str]:
     """A whole file with mode 0600, to be published under its real name."""
     descriptor, name = tempfile.mkstemp(dir=folder)
     try:
-        with os.fdopen(descriptor, "w") as file:
+        with writing_to(folder), os.fdopen(descriptor, "w") as file:
             file.write(content + "\n")
             file.flush()
             os.fsync(file.fileno())

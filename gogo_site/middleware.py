@@ -12,6 +12,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from apps.core.error_views import is_for_api
 from apps.core.outages import OUTAGES, outage_text
+from gogo_site.full_disks import full_disk_response
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +51,8 @@ class ContentSecurityPolicy(MiddlewareMixin):
 
 class Outages(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if response := full_disk_response(request, error):
+            return response
         if not isinstance(error, OUTAGES):
             return None
         logger.warning("A request was refused, because a server is not answering: %s", error)

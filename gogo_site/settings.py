@@ -106,6 +106,7 @@ if _database_url := environment.text("DATABASE_URL"):
     _database: dict[str, Any] = environ.Env.db_url_config(_database_url)
 else:
     _database = Layout(_home).database
+GOGO_DATABASE_FOLDER = None if _database_url else Layout(_home).data
 GOGO_DATABASE_THREADS = 10
 # Requests take their connections from the same pool as those threads.
 _database.setdefault("OPTIONS", {})["pool"] = {
@@ -237,6 +238,10 @@ TEMPLATES = [
 DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
 # No route serves this folder: a view checks who may see each file.
 MEDIA_ROOT = GOGO_HOME / "uploads"
+STORAGES = {
+    "default": {"BACKEND": "apps.core.disks.WholeFileStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 
 STATIC_URL = "/static/"

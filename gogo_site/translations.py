@@ -7,6 +7,8 @@ from pathlib import Path
 from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 
+from apps.core.disks import writing_to
+
 
 def compiled_translations(sources: Path, into: Path) -> Path:
     """A locale folder for Django, named after its sources so that it is built once for each version of them."""
@@ -16,7 +18,8 @@ def compiled_translations(sources: Path, into: Path) -> Path:
         target = folder / source.relative_to(sources).with_suffix(".mo")
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            with source.open("rb") as po, tempfile.NamedTemporaryFile(dir=target.parent, delete=False) as mo:
-                write_mo(mo, read_po(po))
-            Path(mo.name).replace(target)
+            with writing_to(into), tempfile.TemporaryDirectory(dir=target.parent) as drafts:
+                with source.open("rb") as po, (draft := Path(drafts, target.name)).open("wb") as mo:
+                    write_mo(mo, read_po(po))
+                draft.replace(target)
     return folder

@@ -27,3 +27,4 @@ urlpatterns = [
 ]
 
 handler400, handler404 = "apps.core.error_views.bad_request", "apps.core.error_views.not_found"
+handler500 = "gogo_site.full_disks.server_error"

@@ -20,6 +20,7 @@ from apps.conversations.events import MOST_AT_ONCE, StoredEvent, conversation_gr
 from apps.conversations.runs import run_request_stop
 from apps.conversations.selectors import conversation_get
 from apps.core.api import describe_refusal, validated
+from apps.core.disks import report_full_disk
 from apps.core.errors import InvalidInput, Refusal, Unavailable
 from apps.core.outages import OUTAGES, outage_text
 from apps.core.threads import in_thread
@@ -71,8 +72,8 @@ class ConversationConsumer(AsyncWebsocketConsumer):
             await self._take(frame)
         except Refusal as refusal:
             await self._complain(frame, refusal)
-        except OUTAGES:
-            await self._complain(frame, Unavailable(outage_text()))
+        except OUTAGES as error:
+            await self._complain(frame, Unavailable(report_full_disk(error) or outage_text()))
 
     async def _take(self, frame: dict[str, Any]) -> None:
         if frame.get("type") == "ping":

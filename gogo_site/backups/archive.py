@@ -5,14 +5,16 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path, PurePosixPath
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
+from apps.core.disks import is_out_of_space, writing_to
 from apps.core.errors import SetupError
 from gogo_site.backups import database
 from gogo_site.home import Home
@@ -51,6 +53,11 @@ def backup_write(home: Home, path: Path) -> Manifest:
             file.flush()
             os.fsync(file.fileno())
         Path(draft).replace(path)
+    except OSError as error:
+        if is_out_of_space(error):
+            problem = f"The disk that holds {path.parent.resolve()} is full, so no backup was made: free space there."
+            raise SetupError(problem) from error
+        raise
     finally:
         Path(draft).unlink(missing_ok=True)
     return manifest
@@ -119,22 +126,34 @@ def _has_a_place(name: str) -> bool:
 
 
 def backup_restore(home: Home, archive: ZipFile) -> None:
-    """The database comes last. Until it is in, the home still counts as empty and this can be done again."""
+    """The database comes last. Until it is in, the home still counts as empty and this can be done again.
+
+    A failure takes the new files out again, since they may be what has filled the disk.
+    """
     if database.has_accounts():
         raise SetupError(
             "This installation has accounts, and a restore never overwrites one: set GOGO_HOME to a new folder, and "
             "DATABASE_URL, if you use it, to an empty database."
         )
     database.require_sole_use()
-    for entry in archive.infolist():
-        top, *parts = PurePosixPath(entry.filename).parts
-        if top == HOME and len(parts) == 1:
-            home.replace_secret(parts[0], archive.read(entry).decode())
-        elif top == HOME:
-            (home.path / parts[0]).mkdir(mode=0o700, exist_ok=True)
-            (path := home.path.joinpath(*parts)).parent.mkdir(parents=True, exist_ok=True)
-            with archive.open(entry) as stored, path.open("wb") as file:
-                shutil.copyfileobj(stored, file)
-            path.chmod(0o700 if entry.external_attr >> 16 & 0o100 else 0o600)
-    with archive.open(DATABASE) as dump:
-        database.load_database(dump)
+    with ExitStack() as undo:
+        for entry in archive.infolist():
+            top, *parts = PurePosixPath(entry.filename).parts
+            if top == HOME and len(parts) == 1:
+                home.replace_secret(parts[0], archive.read(entry).decode())
+            elif top == HOME:
+                (home.path / parts[0]).mkdir(mode=0o700, exist_ok=True)
+                if not (path := home.path.joinpath(*parts)).exists():
+                    undo.callback(path.unlink, missing_ok=True)
+                with writing_to(home.path / parts[0]):
+                    _extract(archive, entry, path)
+        with archive.open(DATABASE) as dump:
+            database.load_database(dump)
+        undo.pop_all()
+
+
+def _extract(archive: ZipFile, entry: ZipInfo, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    mode = 0o700 if entry.external_attr >> 16 & 0o100 else 0o600
+    with archive.open(entry) as stored, open(path, "wb", opener=partial(os.open, mode=mode)) as file:
+        shutil.copyfileobj(stored, file)

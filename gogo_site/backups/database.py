@@ -4,23 +4,27 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from django.conf import settings
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from psycopg.conninfo import make_conninfo
 
+from apps.core.disks import MIN_DATABASE_BYTES, has_less_free
 from apps.core.errors import SetupError
 from gogo_site.embedded.programs import POSTGRES_MAJOR, installed_programs
 
 # Servers before 17 refuse this line of a dump's opening.
 _ONLY_IN_NEW_SERVERS = b"SET transaction_timeout = 0;\n"
 _OPENING_BYTES = 4096
+# The code is the same in every language that a server may speak.
+_DISK_FULL = re.compile(r"(?m)^\S+\s+53100: ")
 # An empty home has tables too. Extensions stay, since only a superuser could put them back.
 _CLEAR = b"""
 DO $$ DECLARE doomed text; BEGIN
@@ -47,12 +51,17 @@ def dump_database(into: IO[bytes]) -> None:
 
 def load_database(dump: IO[bytes]) -> None:
     """In place of what is there. The commit is ours to send, so a load that is cut short changes nothing."""
-    with _running("psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", f"--output={os.devnull}") as program:
+    options = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=verbose", f"--output={os.devnull}"]
+    with _running("psql", *options) as program:
         assert program.stdin is not None
         with suppress(BrokenPipeError), program.stdin:  # If it has ended, its own error says why.
             program.stdin.write(b"SET client_min_messages = warning; BEGIN;" + _CLEAR)
             shutil.copyfileobj(dump, program.stdin)
             program.stdin.write(b"\nCOMMIT;\n")
+
+
+def database_disk_full() -> SetupError:
+    return SetupError.disk_full(settings.GOGO_DATABASE_FOLDER or "the database in DATABASE_URL")
 
 
 def applied_migrations() -> set[str]:
@@ -95,18 +104,25 @@ def _running(name: str, *options: str) -> Iterator[subprocess.Popen[bytes]]:
     # Arguments can be read by every account on the machine.
     environment = {**os.environ, "PGPASSWORD": str(address.pop("password", ""))}
     command = [_program(name), "--no-password", *options, f"--dbname={make_conninfo('', **address)}"]
-    with tempfile.TemporaryFile() as errors:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
-        with subprocess.Popen(command, env=environment, **pipes) as program:  # type: ignore[call-overload]
-            try:
-                yield program
-            except BaseException:
-                program.kill()
-                raise
-        if program.returncode:
-            errors.seek(0)
-            cause = errors.read().decode(errors="replace").strip().partition("\n")[0]
-            raise SetupError(f"{name} failed, and nothing was changed: {cause}")
+    pipe = subprocess.PIPE
+    # Its errors are read by a thread, since a temporary file would lose them just when the disk is full.
+    with (
+        subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=pipe) as program,
+        ThreadPoolExecutor(1) as reader,
+    ):
+        assert program.stderr is not None
+        errors = reader.submit(program.stderr.read)
+        try:
+            yield program
+        except BaseException:
+            program.kill()
+            raise
+    if program.returncode:
+        said, folder = errors.result().decode(errors="replace").strip(), settings.GOGO_DATABASE_FOLDER
+        if _DISK_FULL.search(said) or (folder and has_less_free(folder, MIN_DATABASE_BYTES)):
+            raise SetupError(f"{database_disk_full()} Nothing was changed.")
+        cause = said.partition("\n")[0]
+        raise SetupError(f"{name} failed, and nothing was changed: {cause}")
 
 
 def _program(name: str) -> Path:

@@ -12,8 +12,10 @@ from django.core.management import ManagementUtility, get_commands
 from django.db import DatabaseError, ProgrammingError, connection
 from django.utils import translation
 
+from apps.core.disks import folder_of, has_less_free, is_database_full, is_out_of_space, temporary_folder
 from apps.core.errors import SetupError
 from gogo_site import environment
+from gogo_site.backups.database import database_disk_full
 from gogo_site.development import DEVELOPMENT_COMMANDS
 from gogo_site.embedded.interrupts import interrupt_on_signals
 from gogo_site.embedded.lifecycle import embedded_servers
@@ -41,6 +43,7 @@ MANAGE_MIGRATIONS = {
 EVALUATED_SETTINGS = ("GOGO_LLM_", "GOGO_EMBEDDING_", "GOGO_DIRECT_AGENTS", "GOGO_LOG_")
 # Only half of their prompts can be translated.
 ASK_QUESTIONS = {"createsuperuser", "changepassword"}
+NEARLY_FULL_BYTES = 10 * 2**20
 
 
 def execute(argv: list[str], *, migrate: bool) -> None:
@@ -107,8 +110,8 @@ def _plain_failures() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except OSError as error:
-        if error.errno in {errno.ENOSPC, errno.EDQUOT}:
-            sys.exit(str(SetupError.disk_full(error.filename or environment.home_folder())))
+        if is_out_of_space(error):
+            sys.exit(_which_disk(error))
         unusable = {errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.ENAMETOOLONG}
         if error.errno in unusable and error.filename:
             sys.exit(
@@ -117,6 +120,14 @@ def _plain_failures() -> Iterator[None]:
             )
         raise
     except DatabaseError as error:
-        if isinstance(error.__cause__, psycopg.errors.DiskFull):
-            sys.exit(str(SetupError.disk_full("the database's folder")))
+        if is_database_full(error):
+            sys.exit(str(database_disk_full()))
         raise
+
+
+def _which_disk(error: OSError) -> str:
+    """If the error names no folder, one of GoGo's own is blamed only if it really has no room."""
+    usual = [temporary_folder(), environment.home_folder(), environment.cache_folder()]
+    if folder := folder_of(error) or next((each for each in usual if has_less_free(each, NEARLY_FULL_BYTES)), None):
+        return str(SetupError.disk_full(folder))
+    return "The disk that this command's output goes to is full: free some space there and run this again."

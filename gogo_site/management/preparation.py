@@ -27,6 +27,8 @@ def check_postgres() -> None:
         with psycopg.connect(**{"connect_timeout": ANSWER_SECONDS, **connection.get_connection_params()}) as direct:
             encoding, version = direct.info.parameter_status("server_encoding"), direct.info.server_version // 10_000
     except psycopg.Error as error:
+        if isinstance(error, psycopg.errors.DiskFull) or "No space left" in str(error):
+            raise database.database_disk_full() from error
         cause = str(error).splitlines()[0].removeprefix("connection failed: ")
         raise SetupError(f"PostgreSQL cannot be reached ({cause}): check DATABASE_URL and the server.") from error
     if encoding != "UTF8":

@@ -5,8 +5,10 @@ import faulthandler
 import gc
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from io import BytesIO
 from typing import Any
 
 from daphne.server import Server, twisted_loop  # isort: skip  It installs Twisted's reactor, so it comes first.
@@ -19,7 +21,9 @@ from django.conf import settings
 from django.urls import get_resolver
 
 from apps.chat.runs import drain_runs
+from apps.core.disks import is_out_of_space
 from gogo_site.asgi import application
+from gogo_site.full_disks import lost_body_response
 
 REQUEST_SECONDS = 5
 EXIT_SECONDS = 40
@@ -41,8 +45,44 @@ class RefusingProtocol(WebSocketProtocol):
 class UnparsedRequest(WebRequest):
     """Twisted would parse each upload too, on the loop that serves every socket, and refuse a bad one wordlessly."""
 
+    content: Any
+
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options, parsePOSTFormSubmission=False)
+        self.full_disk: OSError | None = None
+
+    def gotLength(self, length: int | None) -> None:
+        with self._storing_body():
+            super().gotLength(length)
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if self.full_disk is None:
+            with self._storing_body():
+                super().handleContentChunk(data)
+                self.content.flush()
+
+    def process(self) -> Any:
+        if self.full_disk is None:
+            return super().process()
+        headers = [(name.lower(), value) for name, values in self.requestHeaders.getAllRawHeaders() for value in values]
+        scope = {"method": self.method.decode("latin-1"), "path": self.path.decode("latin-1"), "headers": headers}
+        response = lost_body_response(scope, self.full_disk)
+        self.setResponseCode(response.status_code)
+        self.setHeader("Content-Type", response["Content-Type"])
+        self.write(response.content)
+        return self.finish()
+
+    @contextmanager
+    def _storing_body(self) -> Iterator[None]:
+        """Twisted would drop the connection. The rest of the body is thrown away, so that the client hears why."""
+        try:
+            yield
+        except OSError as error:
+            if not is_out_of_space(error):
+                raise
+            with suppress(OSError, AttributeError):
+                self.content.close()
+            self.full_disk, self.content = error, BytesIO()
 
 
 async def _turn_away(scope: Any, receive: Any, send: Any) -> None:

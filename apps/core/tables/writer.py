@@ -1,13 +1,18 @@
 """Writes tables in which no cell is a formula, and which the reader reads back exactly."""
 
 import csv
+import errno
 import io
+import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import Any
+from zipfile import ZipFile
 
+from apps.core.disks import temporary_folder
 from apps.core.tables.formulas import guarded, is_guarded
 from apps.core.tables.sheets import column_letters
 
@@ -27,13 +32,33 @@ def write_csv(headings: Cells, rows: Iterable[Cells]) -> bytes:
 
 
 def write_xlsx(headings: Cells, rows: Iterable[Cells]) -> bytes:
-    # openpyxl would slow the start of every process.
+    """openpyxl writes the sheet to the temporary folder first, and does not notice if its end does not fit."""
+    # These would slow the start of every process.
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
+
+    book, file = Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet()
+    no_space = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(temporary_folder()))
+    try:
+        _fill(sheet, headings, list(rows))
+        book.save(file)
+    except SerialisationError as error:
+        if not str(error).startswith("IO_"):
+            raise
+        with suppress(SerialisationError, StopIteration):
+            sheet._writer.close()
+        sheet._writer.cleanup()
+        raise no_space from error
+    with ZipFile(file) as written:
+        if not written.read(sheet.path.lstrip("/")).endswith(b"</worksheet>"):
+            raise no_space
+    return file.getvalue()
+
+
+def _fill(sheet: Any, headings: Cells, rows: list[Cells]) -> None:
     from openpyxl.styles import Font
 
-    rows = list(rows)
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
     sheet.freeze_panes = "A2"
     for number, column in enumerate(zip(headings, *rows[:200], strict=True), 1):
         widest = max(len(str(cell).encode("gb18030")) for cell in column)  # Two bytes are two columns wide.
@@ -47,9 +72,6 @@ def write_xlsx(headings: Cells, rows: Iterable[Cells]) -> bytes:
     sheet.append(heading_cells)
     for row in rows:
         sheet.append([_cell(sheet, value) for value in row])
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
 
 
 def _cell(sheet: Any, value: Cell) -> Any:

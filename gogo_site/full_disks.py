@@ -1,0 +1,58 @@
+"""The answer to a request that met a full disk, wherever on its way that was.
+
+An upload is written to the temporary folder by the web server, by Django's handler and by its parser, all before a
+view sees it.
+"""
+
+import sys
+from contextlib import suppress
+from io import BytesIO
+from typing import Any
+
+from django.core.handlers.asgi import ASGIHandler, ASGIRequest
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils import translation
+from django.views import defaults
+
+from apps.core.disks import is_out_of_space, report_full_disk
+from apps.core.error_views import is_for_api
+
+INSUFFICIENT_STORAGE = 507
+
+
+def full_disk_response(request: HttpRequest, error: BaseException) -> HttpResponse | None:
+    if (problem := report_full_disk(error)) is None:
+        return None
+    for handler in request.upload_handlers:
+        with suppress(OSError):  # Otherwise the part of the file that fitted stays until the next collection.
+            handler.upload_interrupted()
+    if is_for_api(request):
+        return JsonResponse({"detail": problem}, status=INSUFFICIENT_STORAGE)
+    # With no request, which would have the page ask the database who is signed in.
+    return HttpResponse(render_to_string("500.html", {"problem": problem}), status=INSUFFICIENT_STORAGE)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Also for errors in middleware, such as the check of a form's token, which is what parses its files."""
+    error = sys.exception()
+    return (error and full_disk_response(request, error)) or defaults.server_error(request)
+
+
+def lost_body_response(scope: dict[str, Any], error: OSError) -> HttpResponse:
+    """For a request that never reached the middleware."""
+    request = ASGIRequest(scope, BytesIO())
+    with translation.override(translation.get_language_from_request(request)):
+        response = full_disk_response(request, error)
+    assert response is not None
+    return response
+
+
+class Handler(ASGIHandler):
+    async def handle(self, scope: Any, receive: Any, send: Any) -> None:
+        try:
+            await super().handle(scope, receive, send)
+        except OSError as error:
+            if not is_out_of_space(error):
+                raise
+            await self.send_response(lost_body_response(scope, error), send)
