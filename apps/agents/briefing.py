@@ -62,12 +62,14 @@ def _facts(context: TravelContext) -> str:
     orders = orders_of(user).filter(upcoming | Q(origin__conversation=conversation))
     # Every turn waits for this, and it needs less than a list on a page does.
     legs = Prefetch("revision_in_force__legs", Leg.objects.select_related("origin", "destination"))
-    orders = orders.select_related(None).prefetch_related(None).prefetch_related(legs)[:LISTED_ORDERS]
+    found = list(orders.select_related(None).prefetch_related(None).prefetch_related(legs)[: LISTED_ORDERS + 1])
     trips = "; ".join(
         f"{order} {order.revision.start_date} to {order.revision.end_date} {order.status}"
         + (" (under discussion)" if order.pk == conversation.order_id else "")
-        for order in orders
+        for order in found[:LISTED_ORDERS]
     )
+    if len(found) > LISTED_ORDERS:
+        trips += "; and more that are not listed"
     return (
         f"[User: grade {user.grade or 'none'}, home city {user.home_city or 'none'}, "
         f"writes {LANGUAGES[conversation.language]}. Upcoming trips: {trips or 'none'}]"

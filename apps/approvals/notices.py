@@ -31,6 +31,12 @@ def tell_approver(assignment: Assignment) -> None:
 
 def remind(approver: User, approvals: Sequence[Approval]) -> None:
     count = len(approvals)
+
+    def body() -> str:
+        listed = [f"{each.requester} · {each}" for each in approvals[:LISTED_IN_A_REMINDER]]
+        rest = count - len(listed)
+        return _lines(*listed, _("Your inbox has %(count)d more.") % {"count": rest} if rest else "")
+
     notify(
         user=approver,
         title=lambda: (
@@ -39,7 +45,7 @@ def remind(approver: User, approvals: Sequence[Approval]) -> None:
             )
             % {"count": count}
         ),
-        body=lambda: _lines(*(f"{each.requester} · {each}" for each in approvals[:LISTED_IN_A_REMINDER])),
+        body=body,
         link=approvals[0].inbox_url if count == 1 else reverse("admin:approvals_approval_changelist"),
         to_group=True,
     )

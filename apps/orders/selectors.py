@@ -58,7 +58,7 @@ def order_id_in(number: str) -> int | None:
 
 def orders_matching(orders: QuerySet[Order], words: str) -> QuerySet[Order]:
     """Each word is the number, or is in the purpose, the project, a city's name or a traveller's."""
-    for word in words.split()[:8]:
+    for word in dict.fromkeys(words.split()):
         city = Q(destination__name__icontains=word) | Q(destination__name_en__icontains=word)
         arriving = Leg.objects.filter(city, revision=OuterRef("revision_in_force"))
         travelling = Traveller.objects.filter(user__name__icontains=word, revision=OuterRef("revision_in_force"))

@@ -149,12 +149,15 @@ class Orders(CardKind):
     name = "orders"
     asks = False
 
-    def show(self, context: TravelContext, orders: Sequence[Order]) -> list[dict[str, Any]]:
+    def show(self, context: TravelContext, orders: Sequence[Order], *, total: int = 0) -> list[dict[str, Any]]:
+        """`total` is how many there are, if these are not all."""
         rows = [{**OrderSerializer(order).data, **vars(order_progress(order))} for order in orders]
         listed = "; ".join(
             f"{order} {order.revision.start_date} to {order.revision.end_date} {order.status}" for order in orders
         )
-        self.create(context, {"orders": rows}, summary=f"the orders {listed}.")
+        more = max(total - len(rows), 0)
+        summary = f"the orders {listed}." + (f" {more} more are not shown." if more else "")
+        self.create(context, {"orders": rows, "more": more}, summary=summary)
         return rows
 
     def template_context(self, card: Card) -> dict[str, Any]:

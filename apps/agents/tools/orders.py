@@ -129,9 +129,10 @@ def propose_order_cancellation(context: TravelContext, order: OrderNumber = "") 
 @tool(Effect.READS, _("Looking up your trips"))
 def list_orders(context: TravelContext) -> list[dict[str, Any]]:
     """Show the user their latest trips, with each one's status and approver."""
-    orders = list(orders_of(context.user)[:LISTED])
-    rows = ORDERS.show(context, orders) if orders else []
-    return [{name: row[name] for name in IN_BRIEF if row[name]} for row in rows]
+    orders, total = list(orders_of(context.user)[:LISTED]), orders_of(context.user).count()
+    rows = ORDERS.show(context, orders, total=total) if orders else []
+    more = [{"older_trips_not_listed": total - len(rows), "all_at": "/trips/"}] if total > len(rows) else []
+    return [{name: row[name] for name in IN_BRIEF if row[name]} for row in rows] + more
 
 
 @tool(Effect.READS, _("Looking up the trip"))
@@ -140,11 +141,13 @@ def get_order(context: TravelContext, order: OrderNumber = "") -> dict[str, Any]
     found = trip_meant(context, order)
     ORDERS.show(context, [found])
     detail = OrderDetailSerializer(found, context={"reader": context.user}).data
-    history = trip_timeline(found, context.user)[-TIMELINE_ENTRIES:]
+    history = trip_timeline(found, context.user)
+    earlier = max(len(history) - TIMELINE_ENTRIES, 0)
     return {
         **{name: value for name, value in detail.items() if value and name not in {"id", "legs", "created_at"}},
         "bookings": [f"{each} {each.status} {each.amount}" for each in live_bookings(context.user, found)],
-        "history": [f"{entry.text} {entry.detail}".strip() for entry in history],
+        "history": [f"{entry.text} {entry.detail}".strip() for entry in history[earlier:]],
+        **({"earlier_history_not_listed": earlier} if earlier else {}),
     }
 
 

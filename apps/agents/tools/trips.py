@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -13,7 +14,6 @@ from apps.orders.models import Order
 from apps.orders.selectors import order_actions, order_id_in, orders_of, upcoming_orders
 
 OrderNumber = Annotated[str, "Like T000123. Omit for the trip under discussion"]
-RECENT = 30
 
 
 class NoTrip(NotFound):
@@ -36,16 +36,11 @@ def trip_meant(context: TravelContext, number: str) -> Order:
 
 
 def trips_open_to(context: TravelContext, action: str) -> list[Order]:
-    """The latest that this can be done to. One that is over is hardly to be changed, unless it is under discussion."""
-    recent = orders_of(context.user).filter(status__in=Order.CHANGEABLE)[:RECENT]
-    return [
-        order
-        for order in recent
-        if action == "complete"
-        or order.pk == context.conversation.order_id
-        or order.revision.end_date >= timezone.localdate()
-        if action in order_actions(order, context.user)
-    ]
+    """Those that this can be done to. One that is over is hardly to be changed, unless it is under discussion."""
+    to_come = Q(revision_in_force__end_date__gte=timezone.localdate()) | Q(id=context.conversation.order_id or 0)
+    likely = Q(status=Order.Status.APPROVED) if action == "complete" else to_come
+    orders = orders_of(context.user).filter(likely, status__in=Order.CHANGEABLE)
+    return [order for order in orders if action in order_actions(order, context.user)]
 
 
 def trip_to_act_on(context: TravelContext, number: str, action: str) -> Order:

@@ -42,7 +42,7 @@ class ApprovalAdmin(RecordAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        selected = [int(each) for each in request.POST.getlist("selected")[:TO_A_PAGE] if _is_id(each)]
+        selected = [int(each) for each in request.POST.getlist("selected") if _is_id(each)]
         problems = {}
         if request.POST.get("decision") in VERDICTS:
             try:
@@ -80,6 +80,8 @@ class ApprovalAdmin(RecordAdmin):
 
     def decide_several(self, request: HttpRequest, approval_ids: list[int]) -> None:
         """Each stands alone, so one that someone else has just decided does not hold up the rest."""
+        if len(approval_ids) > TO_A_PAGE:
+            raise InvalidInput({"selected": gettext("Tick at most %(count)d at once.") % {"count": TO_A_PAGE}})
         approvals = self.get_queryset(request).filter(id__in=approval_ids).order_by("id")
         if not approvals:
             raise InvalidInput({"selected": gettext("Tick the requests first.")})

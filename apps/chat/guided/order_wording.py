@@ -14,7 +14,7 @@ from apps.accounts.person_field import name_to_type
 from apps.intents.parsing import Slots
 from apps.intents.parsing.numerals import CARDINAL, NUMBER, to_int
 from apps.intents.routing import Router
-from apps.orders.trip_request import LONGEST_PURPOSE, MOST_STOPS
+from apps.orders.trip_request import MOST_STOPS
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -75,7 +75,7 @@ def read_application(text: str, slots: Slots, user: User) -> dict[str, Any]:
         "destination": slots.destination or slots.unknown_destination,
         "start_date": slots.start_date,
         "end_date": slots.end_date,
-        "purpose": "，".join(dict.fromkeys(filter(None, [slots.purpose, *errands])))[:LONGEST_PURPOSE],
+        "purpose": "，".join(dict.fromkeys(filter(None, [slots.purpose, *errands]))),
         **more,
     }
 
@@ -94,7 +94,7 @@ def read_change(text: str, shown: dict[str, Any]) -> dict[str, Any]:
     text = ORDER_NUMBER.sub("", text)
     start, end = (date.fromisoformat(shown[name]) if shown.get(name) else None for name in ("start_date", "end_date"))
     if said := _NEW_PURPOSE.search(text):
-        return {"purpose": (said["zh"] or said["en"]).strip(" 。.")[:LONGEST_PURPOSE]}
+        return {"purpose": (said["zh"] or said["en"]).strip(" 。.")}
     if start and (shift := _SHIFT.search(text)):
         return _shifted(shift, shown, start, end)
     becomes = _BECOMES.search(text)

@@ -2,25 +2,26 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.agents.cards.orders import ORDER_CHANGE, ORDER_FORM, ORDERS
 from apps.agents.context import Answer, TravelContext
 from apps.agents.tools import orders
-from apps.agents.tools.trips import RECENT, NoTrip, trip_to_act_on
+from apps.agents.tools.trips import NoTrip, trip_to_act_on
 from apps.approvals.selectors import approvals_awaiting
 from apps.chat.guided import approvals
 from apps.chat.guided.base import Handler, starters
-from apps.chat.guided.order_wording import ORDER_NUMBER, read_application, read_change, split_change
-from apps.chat.guided.trips import WhichTrip, order_named_to, trips_described
+from apps.chat.guided.order_wording import ORDER_NUMBER, people_named, read_application, read_change, split_change
+from apps.chat.guided.trips import WhichTrip, order_named_to
 from apps.conversations.cards import card_supersede
 from apps.conversations.selectors import open_cards
 from apps.core.errors import WrongState
 from apps.intents.catalogue import Intent
 from apps.intents.parsing import Slots
 from apps.intents.routing import Router
-from apps.orders.models import Order
+from apps.orders.models import Leg, Order
 from apps.orders.selectors import orders_of
 from apps.trips.orders.forms import values_of
 
@@ -115,7 +116,7 @@ def _ask_which(action: str, context: TravelContext, several: list[Order], change
         "cancel": _("Cancel trip %(number)s"),
     }[action]
     soonest = sorted(several, key=lambda order: order.revision.start_date)[:MOST_OFFERED]
-    ORDERS.show(context, soonest)
+    ORDERS.show(context, soonest, total=len(several))
     ending = f": {change}" if change and split_change(change)[0] != change else ""
     return Answer(_("Which trip do you mean?"), [request % {"number": order.number} + ending for order in soonest])
 
@@ -127,12 +128,25 @@ def _list_orders(context: TravelContext, text: str, slots: Slots) -> Answer:
     if number := ORDER_NUMBER.search(text):
         orders.get_order.function(context, number[0])
         return Answer(_("Here is where that trip stands."), waiting)
-    latest = list(orders_of(context.user)[:RECENT])
-    if not latest:
+    theirs = _described(orders_of(context.user), context, text, slots)
+    if not (total := theirs.count()):
         return Answer(_("You have no trips yet."), [*waiting, *starters()[:1]])
-    # A day in such a question is as often the day on which it was filed.
-    ORDERS.show(context, (trips_described(latest, text, replace(slots, start_date=None)) or latest)[: orders.LISTED])
+    ORDERS.show(context, list(theirs[: orders.LISTED]), total=total)
     return Answer(_("Here are your latest trips, and where each one stands."), waiting)
+
+
+def _described(trips: QuerySet[Order], context: TravelContext, text: str, slots: Slots) -> QuerySet[Order]:
+    """Those with the traveller and the city that are named, if any has them.
+
+    A day is not used: in such a question it is as often the day on which the trip was filed.
+    """
+    named = Q(revision_in_force__travellers__user__in=people_named(text, context.user))
+    going = Q(revision_in_force__legs__destination__name=slots.destination or "")
+    coming_home = Leg.objects.filter(position=1, origin__name=slots.destination or "").values("revision")
+    for narrowed in (named, going & ~Q(revision_in_force__in=coming_home)):
+        if (fewer := trips.filter(narrowed).distinct()).exists():
+            trips = fewer
+    return trips
 
 
 def _slots_of(text: str) -> Slots:

@@ -56,11 +56,11 @@ class StandardImporter(Importer):
         own = heading.rpartition(JOINT)[2]
         caps = {
             f"hotel_cap{FOR_GRADE}{code}": _("Hotel caps of the grade %(code)s") % {"code": code}
-            for code in (own, *Grade.objects.values_list("code", flat=True)[:100])
+            for code in (own, *Grade.objects.values_list("code", flat=True))
         }
         caps |= {
             f"hotel_cap{FOR_PLACE}{place}": _("Hotel caps in %(place)s") % {"place": place}
-            for place in (own, *Tier.objects.values_list("name", flat=True)[:100], _("Everywhere else"))
+            for place in (own, *Tier.objects.values_list("name", flat=True), _("Everywhere else"))
         }
         return super().meanings(heading) | caps
 
