@@ -3,6 +3,7 @@
 from django.utils.translation import gettext as _
 
 from apps.core.errors import InvalidInput
+from apps.core.redaction import mask_typed
 from apps.core.text import is_storable
 
 LONGEST_REASON = 500
@@ -14,4 +15,4 @@ def checked_reason(reason: str) -> str:
         raise InvalidInput(
             {"reason": _("A reason is plain text of at most %(limit)d characters.") % {"limit": LONGEST_REASON}}
         )
-    return reason
+    return mask_typed(reason)

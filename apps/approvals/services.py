@@ -52,7 +52,7 @@ def approval_open(*, kind: str, subject_id: int) -> Approval:
         for position, (rule, _seats) in enumerate(route.steps, start=1)
     )
     if not route.steps:
-        audit("approval.passed_by_itself", approval, actor=None, flow=route.flow and route.flow.pk)
+        audit("approval.passed_by_itself", approval, actor=None, text={"flow": approval.flow_name})
     _go_on(approval, Decision("approved", None, ""))
     return approval
 

@@ -10,6 +10,7 @@ from apps.accounts.models import User
 from apps.approvals.reasons import checked_reason
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, WrongState
+from apps.core.redaction import mask_typed
 from apps.orders import notices
 from apps.orders.conflicts import conflicts_of, require_no_conflicts
 from apps.orders.guards import lock_managed, lock_visible, require_status
@@ -104,7 +105,7 @@ def changed_trip(order: Order, user: User, trip: TripRequest) -> TripRequest:
         raise InvalidInput({"traveller": _("A trip cannot be passed to someone else. File a new one for them.")})
     require_sound_trip(trip, filed=filed)
     excuse = trip.retroactive_reason if past_field(vars(trip), filed=filed) else filed and filed.retroactive_reason
-    return replace(trip_for(user, replace(trip, traveller=lead)), retroactive_reason=excuse or "")
+    return replace(trip_for(user, replace(trip, traveller=lead)), retroactive_reason=mask_typed(excuse or ""))
 
 
 def filed_trip(order: Order) -> TripRequest | None:

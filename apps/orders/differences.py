@@ -6,6 +6,7 @@ from decimal import Decimal
 from django.utils.translation import gettext as _
 
 from apps.core.money import format_money
+from apps.core.redaction import mask_personal
 from apps.core.template_filters import day
 from apps.orders.estimates import estimate_in_words
 from apps.orders.models import NamedItem, OrderRevision
@@ -50,12 +51,12 @@ def _trip_in_words(trip: TripRequest) -> dict[str, tuple[str, str]]:
         "one_way": (_("Way back"), _("One way") if trip.one_way else _("Return trip")),
         "start_date": (_("Leave"), day(trip.start_date)),
         "end_date": (_("Stay until") if trip.one_way else _("Return"), day(trip.end_date)),
-        "purpose": (_("Purpose"), trip.purpose),
+        "purpose": (_("Purpose"), mask_personal(trip.purpose)),
         "companions": (_("Companions"), ", ".join(sorted(map(str, trip.companions)))),
         "cost_centre": (_("Cost centre"), str(trip.cost_centre or "")),
         "project": (_("Project"), trip.project),
         "expected_cost": (_("Expected cost"), _money(trip.expected_cost)),
-        "retroactive_reason": (_("Why it is filed late"), trip.retroactive_reason),
+        "retroactive_reason": (_("Why it is filed late"), mask_personal(trip.retroactive_reason)),
     }
 
 

@@ -13,6 +13,7 @@ from apps.approvals.selectors import approvals_assigned_to
 from apps.approvals.services import Verdict, approval_decide
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, WrongState
+from apps.core.redaction import mask_typed
 from apps.orders.conflicts import conflicts_of, require_no_conflicts
 from apps.orders.estimates import estimate_set
 from apps.orders.guards import lock_managed, lock_visible, order_lock, require_completable, require_status
@@ -27,16 +28,17 @@ COMPLETED_AFTER = timedelta(days=7)
 
 
 def trip_for(requester: User, trip: TripRequest) -> TripRequest:
-    """The trip with what was left out filled in from the traveller's profile."""
+    """The trip as it is stored: personal numbers masked, and what was left out filled in from the profile."""
     traveller = trip.traveller or requester
     if traveller != requester and not principals_of(requester).filter(id=traveller.pk).exists():
         raise InvalidInput({"traveller": _("%(name)s has not asked you to file their trips.") % {"name": traveller}})
     return replace(
         trip,
+        purpose=mask_typed(trip.purpose),
         traveller=traveller,
         companions=tuple(person for person in trip.companions if person != traveller),
         cost_centre=trip.cost_centre or traveller.cost_centre,
-        retroactive_reason=trip.retroactive_reason if past_field(vars(trip)) else "",
+        retroactive_reason=mask_typed(trip.retroactive_reason) if past_field(vars(trip)) else "",
     )
 
 

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy
 
 from apps.accounts.models import CostCentre, User
 from apps.core.errors import InvalidInput
+from apps.core.redaction import mask_personal
 from apps.orders.models import OrderRevision
 from apps.places.models import City
 
@@ -96,9 +97,10 @@ class TripRequest:
 
     def _terms(self) -> tuple[object, ...]:
         route = [(hop.origin, hop.destination) for hop in self.hops]
-        purpose = "".join(self.purpose.casefold().split())
+        # An earlier release stored these unmasked, and masking them is no change.
+        purpose = "".join(mask_personal(self.purpose).casefold().split())
         money = (self.cost_centre, self.project, self.expected_cost)
-        return route, self.traveller, set(self.companions), purpose, money, self.retroactive_reason
+        return route, self.traveller, set(self.companions), purpose, money, mask_personal(self.retroactive_reason)
 
 
 def trip_problems(trip: Mapping[str, Any], *, filed: TripRequest | None = None) -> dict[str, str]:

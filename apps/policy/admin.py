@@ -157,4 +157,5 @@ class TierAdmin(ConfigurationAdmin):
         form.instance.cities.set(after)
         if before != after:
             added, removed = (sorted(city.name for city in cities) for cities in (after - before, before - after))
-            audit("tier.cities_changed", form.instance, actor=signed_in(request), added=added, removed=removed)
+            names = {"added": added, "removed": removed}
+            audit("tier.cities_changed", form.instance, actor=signed_in(request), text=names)

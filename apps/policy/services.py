@@ -21,7 +21,7 @@ def standards_end(*, standards: Iterable[Standard], actor: User) -> int:
     versions = [each for each in begun if (each.scope, each.season) in rules]
     for version in versions:
         if version.effective_from == today:
-            audit("standard.deleted", version, actor=actor, name=str(version))
+            audit("standard.deleted", version, actor=actor, text={"name": str(version)})
             version.delete()
         else:
             version.effective_to = today - timedelta(1)
