@@ -10,3 +10,5 @@ class BookingsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("apps.bookings.withdrawals")
+        import_module("apps.bookings.approver_sheet")
+        import_module("apps.bookings.notices")

@@ -9,13 +9,14 @@ from apps.approvals.models import Outcome
 from apps.approvals.selectors import assignments_for
 from apps.approvals.subjects import Case, Decision, Part, Subject
 from apps.core import outbox
+from apps.core.redaction import mask_personal
 from apps.orders.conflicts import conflicts_of
 from apps.orders.findings import revision_findings
 from apps.orders.guards import order_lock, require_no_leavers
 from apps.orders.models import Order, OrderRevision
 from apps.orders.revisions import revision_set_status
 from apps.orders.selectors import APPROVAL_KIND, order_id_in, revisions_in_detail
-from apps.orders.sheet import revision_sheet
+from apps.orders.sheet import LATER_PARTS, revision_sheet
 from apps.orders.topics import ORDER_DECIDED
 from apps.orders.transitions import order_set_status, put_in_force, set_pending
 from apps.orders.trip import TripRequest
@@ -34,12 +35,14 @@ class OrderApproval(Subject):
     def case(self, subject_id: int) -> Case:
         revision = revisions_in_detail().get(id=subject_id)
         order, lead = revision.order, revision.lead
+        # An earlier release stored purposes as they were typed.
+        purpose = mask_personal(revision.purpose)
         # Trimming a trip that was turned down must not get it past the person who turned it down.
         refusals = assignments_for(self.kind, *self.versions(subject_id)).filter(
             status__in=[Outcome.REJECTED, Outcome.RETURNED]
         )
         return Case(
-            title=lazy(lambda: f"{order.number} {revision.route} {revision.start_date} · {revision.purpose}", str)(),
+            title=lazy(lambda: f"{order.number} {revision.route} {revision.start_date} · {purpose}", str)(),
             requester=lead.user,
             others=[order.requester, *revision.companions],
             entity=lead.entity,
@@ -51,12 +54,18 @@ class OrderApproval(Subject):
             is_retroactive=bool(revision.retroactive_reason),
             has_conflict=bool(conflicts_of(TripRequest.of(revision), apart_from=order)),
             is_change=order.pending_revision_id == subject_id,
-            needs_person=refusals.exists(),
+            needs_person=bool(revision.leaving_early) or refusals.exists(),
             url=order.get_absolute_url(),
         )
 
     def sheet(self, subject_id: int) -> list[Part]:
         return revision_sheet(revisions_in_detail().get(id=subject_id))
+
+    def later_parts(self, subject_id: int) -> list[Part]:
+        """Not for a revision that was turned down or taken back: nothing has been done on the strength of that."""
+        revision = OrderRevision.objects.select_related("order").get(id=subject_id)
+        stands = revision.status in (OrderRevision.Status.SUBMITTED, OrderRevision.Status.APPROVED)
+        return [part_of(revision.order) for part_of in LATER_PARTS] if stands else []
 
     def later_status(self, subject_id: int) -> str:
         revision = OrderRevision.objects.get(id=subject_id)

@@ -1,17 +1,18 @@
 """A revision as its approver reads it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from django.utils.translation import gettext as _
 
 from apps.approvals.subjects import Line, Part, Tone
 from apps.core.money import format_money
+from apps.core.redaction import mask_personal
 from apps.core.template_filters import day
 from apps.orders.conflicts import Severity, conflicts_of
 from apps.orders.differences import revision_differences
 from apps.orders.estimates import estimate_in_words, estimate_lines
 from apps.orders.findings import revision_findings
-from apps.orders.models import OrderRevision
+from apps.orders.models import Order, OrderRevision
 from apps.orders.trip import TripRequest
 from apps.policy.verdicts import Compliance
 
@@ -21,6 +22,14 @@ VERDICT_TONES: dict[Compliance, Tone] = {
     Compliance.BREACH: "bad",
 }
 CONFLICT_TONES: dict[Severity, Tone] = {Severity.HIGH: "bad", Severity.MEDIUM: "warning", Severity.LOW: ""}
+
+# What the apps above add to a trip's sheet. It goes on changing after the decision, so it is shown apart from that.
+LATER_PARTS: list[Callable[[Order], Part]] = []
+
+
+def register_later_part(part_of: Callable[[Order], Part]) -> Callable[[Order], Part]:
+    LATER_PARTS.append(part_of)
+    return part_of
 
 
 def revision_sheet(revision: OrderRevision) -> list[Part]:
@@ -37,7 +46,7 @@ def _changes(revision: OrderRevision) -> Iterator[Line]:
     if revision.based_on and revision.based_on.status != OrderRevision.Status.DRAFT:
         yield from (Line(each.label, f"{each.before} → {each.after}") for each in revision_differences(revision))
         if revision.change_reason:
-            yield Line(_("Reason for the change"), revision.change_reason)
+            yield Line(_("Reason for the change"), mask_personal(revision.change_reason))
 
 
 def _facts(revision: OrderRevision) -> Iterator[Line]:
@@ -46,14 +55,17 @@ def _facts(revision: OrderRevision) -> Iterator[Line]:
         for each in revision.travellers.all()
     ]
     yield Line(_("Traveller"), "\n".join(people))
+    for person in revision.leaving_early:
+        warning = _("The last day of %(name)s with the company is %(day)s, before this trip ends.")
+        yield Line(_("Traveller"), warning % {"name": person, "day": person.left_on}, "warning")
     if revision.order.requester != revision.lead.user:
         yield Line(_("Filed by"), str(revision.order.requester))
     legs = [f"{leg.origin} → {leg.destination} {day(leg.date)}" for leg in revision.legs.all()]
     yield Line(_("Route"), "\n".join(legs) if revision.further_legs else f"{revision.route} · {revision.kind.label}")
     yield Line(_("Dates"), revision.dates)
-    yield Line(_("Purpose"), revision.purpose)
+    yield Line(_("Purpose"), mask_personal(revision.purpose))
     if revision.retroactive_reason:
-        yield Line(_("Filed late"), revision.retroactive_reason, "warning")
+        yield Line(_("Filed late"), mask_personal(revision.retroactive_reason), "warning")
     if revision.cost_centre:
         yield Line(_("Cost centre"), str(revision.cost_centre))
     if revision.project:

@@ -238,7 +238,7 @@ def test_an_unknown_cost_takes_the_strictest_flow_that_it_could_reach(people, ba
 
 @pytest.mark.parametrize(
     ("missing", "why"),
-    [({"hotel_cap": None}, "住宿标准"), ({"meal_allowance": None}, "每日补贴"), (None, "住宿标准")],
+    [({"hotel_cap": None}, "住宿标准"), ({"meal_allowance": None}, "每日补助"), (None, "住宿标准")],
 )
 def test_a_trip_with_no_standard_is_not_small(employee, manager, people, client, missing, why):
     flow(named(people["finance"]), name="大额", amount_over=5000)

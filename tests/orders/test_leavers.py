@@ -12,7 +12,7 @@ from apps.orders.services import order_file
 from apps.orders.tasks import withdraw_leavers_requests
 from apps.orders.trip_request import read_trip_request
 from tests.support.api import day, trip
-from tests.support.approvals import latest
+from tests.support.approvals import flow, latest
 from tests.support.claims import MIDDLE, drafted
 
 
@@ -75,6 +75,14 @@ def test_a_pending_change_falls_only_if_it_asks_something_for_the_leaver(employe
     assert latest().status == "pending"
     leave(people["policy"])
     assert (latest().status, Order.objects.get().status) == ("withdrawn", "approved")
+
+
+def test_a_trip_past_someones_last_day_goes_to_a_person_who_is_shown_that(employee, manager):
+    flow(amount_up_to=9000, passes_by_itself=True)
+    User.objects.filter(username="employee").update(left_on=day(11))
+
+    assert employee.order()["status"] == "submitted"
+    assert f"最后工作日是 {day(11)}" in str(manager.get(f"approvals/{latest().pk}/").json()["sheet"])
 
 
 def test_a_leaver_cannot_be_added(employee, people):

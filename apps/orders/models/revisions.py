@@ -157,6 +157,11 @@ class OrderRevision(models.Model):
         return [traveller.user for traveller in self.travellers.all()]
 
     @property
+    def leaving_early(self) -> list[User]:
+        """Those whose last day with the company is before the trip's."""
+        return [person for person in self.people if person.left_on and person.left_on < self.end_date]
+
+    @property
     def companions(self) -> list[User]:
         return self.people[1:]
 

@@ -1,0 +1,107 @@
+"""What a trip's approvers see of its bookings, and are told of one that is over the standard."""
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from apps.approvals.alerts import alert_approvers, later_flags_set
+from apps.approvals.models import Approval, Outcome
+from apps.approvals.subjects import Line, Part
+from apps.bookings.checks import approval_key
+from apps.bookings.models import RELEASED, Booking, CheckoutItem
+from apps.bookings.topics import BOOKING_STATUS_CHANGED
+from apps.core.money import format_money
+from apps.core.outbox import subscribe
+from apps.orders.guards import order_lock
+from apps.orders.models import NamedItem, Order, OrderRevision
+from apps.orders.selectors import APPROVAL_KIND
+from apps.orders.sheet import VERDICT_TONES, register_later_part
+from apps.places.vocabulary import Kind
+from apps.policy.selectors import Policy
+from apps.policy.verdicts import NOTHING, AdvanceBooking, Compliance, HotelStay, Journey, Verdict, judge, strictest
+from apps.suppliers.offers import Stay
+
+# Before these, nobody has been asked to buy it, or the supplier has yet to answer.
+ORDERED = (Booking.Status.REQUESTED, Booking.Status.AWAITING_PAYMENT, Booking.Status.CONFIRMED)
+
+
+@register_later_part
+def bookings_part(order: Order) -> Part:
+    bookings = order.bookings.exclude(status=Booking.Status.FAILED).select_related("traveller").order_by("id")
+    return Part(_("Bookings"), [_line(booking) for booking in bookings])
+
+
+@subscribe(BOOKING_STATUS_CHANGED, name="bookings.tell_approvers")
+def tell_approvers(*, booking_id: int, status: str) -> None:
+    booking = Booking.objects.get(id=booking_id)
+    if booking.compliance != Compliance.BREACH:
+        return
+    order = order_lock(booking.order_id)
+    breaches = order.bookings.filter(compliance=Compliance.BREACH).exclude(status__in=RELEASED)
+    unapproved = [each for each in breaches if not _was_approved(each)]
+    revision_ids = list(order.revisions.values_list("id", flat=True))
+    flags = [Approval.LaterFlag.BOOKED_OVER_POLICY] if unapproved else []
+    later_flags_set(kind=APPROVAL_KIND, subject_ids=revision_ids, flags=flags)
+    given = Approval.objects.filter(subject_kind=APPROVAL_KIND, subject_id__in=revision_ids, status=Outcome.APPROVED)
+    if status in ORDERED and booking in unapproved and (approval := given.order_by("id").last()):
+        facts = {"name": booking.traveller, "order": order}
+        alert_approvers(
+            approval,
+            key=f"booking:{booking.pk}",
+            title=lambda: _("%(name)s has a booking over the standard on trip %(order)s") % facts,
+            body=lambda: _line(booking).text,
+        )
+
+
+def _line(booking: Booking) -> Line:
+    status = booking.get_status_display()
+    state = [format_money(booking.amount), status, "" if booking.supplier else _("Bought elsewhere")]
+    text = [f"{booking.traveller} · {booking.summary}", " · ".join(filter(None, state))]
+    if not booking.is_live:
+        return Line(status, "\n".join(text))
+    compliance = Compliance(booking.compliance)
+    if compliance == Compliance.BREACH:
+        text += _breach_in_words(booking)
+    return Line(str(compliance.label), "\n".join(text), VERDICT_TONES[compliance])
+
+
+def _breach_in_words(booking: Booking) -> list[str]:
+    verdict = _verdict(booking)
+    excess = _("%(amount)s over") % {"amount": format_money(verdict.excess)} if verdict.excess else ""
+    lines = [" · ".join(filter(None, [verdict.limit, excess]))]
+    if booking.own_share:
+        lines.append(_("The traveller's own share is %(amount)s.") % {"amount": format_money(booking.own_share)})
+    if booking.reason:
+        lines.append(_("Their reason: %(reason)s") % {"reason": booking.reason})
+    if _was_approved(booking):
+        lines.append(_("It was approved before it was booked."))
+    return list(filter(None, lines))
+
+
+def _verdict(booking: Booking) -> Verdict:
+    """At the price that was charged, on the day of booking, and by the traveller's grade as the trip has it."""
+    offer, leg = booking.offer, booking.leg
+    traveller = leg.revision.travellers.filter(user=booking.traveller).first() or booking.traveller
+    policy = Policy(traveller.entity, traveller.grade)
+    shown = CheckoutItem.objects.filter(
+        checkout=booking.checkout_id or 0, traveller=booking.traveller, leg__key=booking.leg_key, kind=booking.kind
+    ).first()
+    if isinstance(offer, Stay):
+        nightly = booking.amount / offer.nights
+        verdict = judge(policy, HotelStay(leg.destination, offer.check_in, offer.check_out, nightly))
+    else:
+        away = leg.origin if leg.destination == leg.revision.origin else leg.destination
+        prices = booking.amount, shown.allowed_price if shown else None
+        journey = Journey(Kind(offer.kind), away, leg.date, offer.travel_class, offer.duration, *prices)
+        notice = AdvanceBooking(away, leg.date, timezone.localdate(booking.created_at))
+        verdict = strictest([judge(policy, journey), judge(policy, notice)])
+    stored = max(shown.excess + booking.amount - shown.amount, NOTHING) if shown and shown.excess else None
+    if verdict.compliance == Compliance.BREACH and stored in (None, verdict.excess):
+        return verdict
+    # The standard has been edited since, so the terms are given as the traveller was shown them.
+    return Verdict(Compliance.BREACH, shown.limit if shown else "", excess=stored or booking.own_share)
+
+
+def _was_approved(booking: Booking) -> bool:
+    allowed = NamedItem.objects.filter(revision__order=booking.order_id, revision__status=OrderRevision.Status.APPROVED)
+    key = approval_key(booking.offer)
+    return allowed.filter(traveller=booking.traveller, key=key, amount__gte=booking.amount).exists()
