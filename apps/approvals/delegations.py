@@ -1,6 +1,7 @@
 """Letting a colleague approve, or file trips, in one's place."""
 
 from datetime import date
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -69,7 +70,7 @@ def delegation_end(*, user: User, delegation_id: int, actor: User | None = None)
 
 
 def _record(action: str, delegation: Delegation, *, actor: User) -> None:
-    people = {"user": delegation.user.username, "delegate": delegation.delegate.username}
-    days = {"starts_on": delegation.starts_on, "ends_on": delegation.ends_on}
+    people: dict[str, Any] = {"user": delegation.user.username, "delegate": delegation.delegate.username}
+    days: dict[str, Any] = {"starts_on": delegation.starts_on, "ends_on": delegation.ends_on}
     audit(f"delegation.{action}", delegation, actor=actor, scope=delegation.scope, **people, **days)
     outbox.publish(DELEGATION_CHANGED, user_id=delegation.user_id)

@@ -120,7 +120,7 @@ def _seat_delegates(step: Step, chart: Chart) -> None:
     needs_all, taken = step.needs == Step.Needs.ALL, set(approvers_so_far(step.approval).acted)
     if needs_all:
         taken.update(each.approver for each in holders)
-    wanted = {}
+    wanted: dict[tuple[int, User], User] = {}
     for each in holders:
         stand_ins = chart.stand_ins(each.approver, apart_from=taken)
         wanted |= {(each.seat, person): each.approver for person in stand_ins}

@@ -91,6 +91,7 @@ class Subject(Protocol):
 
     def require_approvable(self, subject_id: int) -> None:
         """Refuse if nobody may approve it any more. It can still be rejected or returned."""
+        return
 
     def decided(self, subject_id: int, decision: Decision) -> None:
         """Put the final decision into effect, in the decision's own transaction."""
