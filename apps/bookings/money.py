@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any
 
 from apps.bookings.models import Booking, MoneyEntry
 
@@ -29,25 +28,6 @@ def _shares(booking: Booking, total: Decimal) -> dict[str, Decimal]:
 
 
 def _enter(booking: Booking, kind: Kind, amounts: Mapping[str, Decimal]) -> None:
-    allocation = _allocation(booking)
-    MoneyEntry.objects.bulk_create(
-        MoneyEntry(booking=booking, kind=kind, payer=payer, amount=amount, **allocation)
-        for payer, amount in amounts.items()
-        if amount
-    )
-
-
-def _allocation(booking: Booking) -> Mapping[str, Any]:
-    """Where the cost is counted. A refund and its fee follow the charge, so that the three add up in one place."""
-    charges = MoneyEntry.objects.filter(booking=booking, kind=Kind.CHARGE)
-    if charged := charges.values("cost_centre_id", "project", "department_id").first():
-        return charged
-    revision = booking.order.revision
-    # Someone who has been taken off the trip is still on the revision that they were booked under.
-    traveller = revision.travellers.filter(user=booking.traveller_id).first()
-    traveller = traveller or booking.leg.revision.travellers.get(user=booking.traveller_id)
-    return {
-        "cost_centre_id": revision.cost_centre_id,
-        "project": revision.project,
-        "department_id": traveller.department_id,
-    }
+    for payer, amount in amounts.items():
+        if amount:
+            MoneyEntry.objects.create(booking=booking, kind=kind, payer=payer, amount=amount)

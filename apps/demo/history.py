@@ -30,8 +30,8 @@ from apps.expenses.finance.advances import advance_record
 from apps.expenses.finance.batches import batch_mark_paid, batches_create
 from apps.expenses.finance.review import Cut, claim_sanction
 from apps.expenses.models import Claim, Kind
+from apps.expenses.models.claims import APPROVAL_KIND as CLAIM
 from apps.expenses.proposals import propose
-from apps.expenses.selectors import APPROVAL_KIND as CLAIM
 from apps.expenses.services import claim_create, claim_submit
 from apps.invoices.queue import read_waiting
 from apps.invoices.reading.process import Reader

@@ -44,13 +44,13 @@ class ClaimViewSet(RecordViewSet):
     def create(self, request: Request) -> Response:
         """Make a draft. Its lines say what the checks found."""
         claim = services.claim_create(user=signed_in(request), draft=read_draft(request.data))
-        return Response(ClaimSerializer(claim).data, status=status.HTTP_201_CREATED)
+        return Response(self.get_serializer(claim).data, status=status.HTTP_201_CREATED)
 
     @extend_schema(request=DraftSerializer, responses=CHANGED)
     def update(self, request: Request, pk: str) -> Response:
         """Replace what a draft, a returned or a withdrawn claim asks for."""
         claim = services.claim_change(claim_id=int(pk), user=signed_in(request), draft=read_draft(request.data))
-        return Response(ClaimSerializer(claim).data)
+        return Response(self.get_serializer(claim).data)
 
     def destroy(self, request: Request, pk: str) -> Response:
         """Delete a draft that was never submitted."""
@@ -63,23 +63,29 @@ class ClaimViewSet(RecordViewSet):
         """Send it for approval, which is decided under `approvals/`."""
         values = validated(serializers.ClaimSubmissionSerializer, request.data)
         return Response(
-            ClaimSerializer(services.claim_submit(claim_id=int(pk), user=signed_in(request), **values)).data
+            self.get_serializer(services.claim_submit(claim_id=int(pk), user=signed_in(request), **values)).data
         )
 
     @extend_schema(request=None, responses=CHANGED)
     @action(["post"], detail=True)
     def withdraw(self, request: Request, pk: str) -> Response:
         """Take it back before finance has reviewed it. Its invoices and days are released."""
-        return Response(ClaimSerializer(services.claim_withdraw(claim_id=int(pk), user=signed_in(request))).data)
+        return Response(self.get_serializer(services.claim_withdraw(claim_id=int(pk), user=signed_in(request))).data)
+
+    @extend_schema(request=None, responses=CHANGED)
+    @action(["post"], detail=True)
+    def close(self, request: Request, pk: str) -> Response:
+        """Give up a claim that was returned or withdrawn. It stays on record."""
+        return Response(self.get_serializer(services.claim_close(claim_id=int(pk), user=signed_in(request))).data)
 
     @extend_schema(request=serializers.ClaimSanctionSerializer, responses=CHANGED)
     @action(["post"], detail=True)
     def sanction(self, request: Request, pk: str) -> Response:
-        """For finance. Lines that are not listed are sanctioned in full."""
+        """For finance. Lines that are not listed are sanctioned in full, or as they were at an earlier review."""
         values = validated(serializers.ClaimSanctionSerializer, request.data)
         cuts = {line["position"]: Cut(line["sanctioned"], line["reason"]) for line in values["lines"]}
         claim = claim_sanction(claim_id=int(pk), user=signed_in(request), cuts=cuts, version=values["version"])
-        return Response(ClaimSerializer(claim).data)
+        return Response(self.get_serializer(claim).data)
 
     @extend_schema(request=serializers.ClaimSendBackSerializer, responses=CHANGED)
     @action(["post"], detail=True, url_path="return")
@@ -97,9 +103,9 @@ class ClaimViewSet(RecordViewSet):
     @action(["get"], detail=True)
     def voucher(self, request: Request, pk: str) -> HttpResponse:
         """The 报销单, followed by its invoices."""
-        return voucher_response(self.get_object())
+        return voucher_response(self.get_object(), signed_in(request))
 
     def _send_back(self, request: Request, claim_id: int, *, for_good: bool) -> Response:
         values = validated(serializers.ClaimSendBackSerializer, request.data)
         claim = claim_send_back(claim_id=claim_id, user=signed_in(request), for_good=for_good, **values)
-        return Response(ClaimSerializer(claim).data)
+        return Response(self.get_serializer(claim).data)

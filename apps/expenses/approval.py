@@ -6,11 +6,13 @@ from django.utils.translation import gettext_lazy
 from apps.approvals.subjects import Case, Decision, Line, Part, Subject
 from apps.core.money import format_money
 from apps.expenses.assessment import statement_of
-from apps.expenses.findings import Level
+from apps.expenses.checks.since import losses_since
+from apps.expenses.findings import Finding, Level
 from apps.expenses.locks import claim_lock
 from apps.expenses.models import Claim, ClaimLine
+from apps.expenses.models.claims import APPROVAL_KIND
 from apps.expenses.progress import claim_move
-from apps.expenses.selectors import APPROVAL_KIND, claim_id_in
+from apps.expenses.selectors import id_in
 
 
 class ClaimApproval(Subject):
@@ -32,6 +34,7 @@ class ClaimApproval(Subject):
             breaches_policy=claim.has_breach,
             is_abroad=any(order.revision.is_abroad for order in orders),
             is_retroactive=any(order.is_retroactive for order in orders),
+            needs_person=any(each.is_unchecked for line in claim.lines.all() for each in line.findings),
             url=claim.get_absolute_url(),
         )
 
@@ -42,19 +45,26 @@ class ClaimApproval(Subject):
             Line(_("Claim number"), claim.number, url=claim.get_absolute_url()),
             Line(_("Claimed"), format_money(statement.claimed)),
             *(
-                Line(_("Trip claimed"), f"{trip.order} · {trip.revision.start_date} – {trip.revision.end_date}")
+                Line(_("Trip claimed"), f"{trip} · {trip.revision.start_date} – {trip.revision.end_date}")
                 for trip in statement.trips
             ),
         ]
-        exceptions = [Line(line.get_kind_display(), str(finding), "warning") for line, finding in statement.exceptions]
+        exceptions = [_remark(line, finding) for line, finding in statement.exceptions]
         explained = [Line(_("Explanation"), claim.explanation)] if claim.explanation else []
         paid = [Line(format_money(cost.company), cost.title) for cost in statement.company_costs]
         return [
             Part(str(self.label), about),
             Part(_("Exceptions and explanation"), [*exceptions, *explained]),
+            Part(_("Notes from the checks"), [_remark(line, finding) for line, finding in statement.remarks]),
             Part(_("What is claimed"), list(map(_line, statement.lines))),
             Part(_("Missing invoices"), [Line(_("No invoice"), missing) for missing in statement.missing]),
             Part(_("Paid by the company, and not paid again"), paid),
+        ]
+
+    def later_parts(self, subject_id: int) -> list[Part]:
+        losses = losses_since([Claim.objects.get(id=subject_id)])
+        return [
+            Part(_("Changed since it was submitted"), [_remark(line, loss.finding) for line, loss in losses.items()])
         ]
 
     def decided(self, subject_id: int, decision: Decision) -> None:
@@ -64,11 +74,24 @@ class ClaimApproval(Subject):
         )
 
     def numbered(self, number: str) -> int | None:
-        submitted = Claim.objects.filter(id=claim_id_in(number) or 0, submitted_at__isnull=False)
+        submitted = Claim.objects.filter(id=id_in(number, "BX") or 0, submitted_at__isnull=False)
         return submitted.values_list("id", flat=True).first()
 
 
+def _remark(line: ClaimLine, finding: Finding) -> Line:
+    text = str(finding)
+    if finding.code == "corrected" and line.invoice_seen:
+        changes = (f"{each.label}: {each.read or '—'} → {each.now or '—'}" for each in line.invoice_seen.corrections)
+        text = f"{text} {'; '.join(changes)}"
+    label = f"{line.date:%m-%d} {line.get_kind_display()} {format_money(line.claimed)}"
+    return Line(label, text, "warning" if _is_flag(finding) else "")
+
+
+def _is_flag(finding: Finding) -> bool:
+    return finding.level in {Level.EXCEPTION, Level.REFUSED} or finding.is_unchecked
+
+
 def _line(line: ClaimLine) -> Line:
-    is_exception = any(finding.level == Level.EXCEPTION for finding in line.findings)
+    is_flagged = any(map(_is_flag, line.findings))
     url = line.invoice.get_absolute_url() if line.invoice else ""
-    return Line(format_money(line.claimed), f"{line.date:%m-%d} {line}", "warning" if is_exception else "", url)
+    return Line(format_money(line.claimed), f"{line.date:%m-%d} {line}", "warning" if is_flagged else "", url)

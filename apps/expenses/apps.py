@@ -9,6 +9,7 @@ class ExpensesConfig(AppConfig):
     def ready(self) -> None:
         from apps.approvals.subjects import register_subject
         from apps.expenses.approval import ClaimApproval
+        from apps.expenses.finance import changes  # noqa: F401
         from apps.expenses.selectors import invoices_shared_with
         from apps.invoices.selectors import SHARED_WITH
 

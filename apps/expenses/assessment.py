@@ -17,24 +17,31 @@ from apps.expenses.arithmetic import YUAN, ZERO, in_yuan, share, total
 from apps.expenses.checks import policy as policy_checks
 from apps.expenses.checks.bookings import BookingBook
 from apps.expenses.checks.invoices import InvoiceBook
-from apps.expenses.days import allowance_lines, unclaimed_days
-from apps.expenses.drafts import Draft, Expense
-from apps.expenses.finance.advances import advances_against
-from apps.expenses.findings import Finding, found
+from apps.expenses.checks.repeats import RepeatBook, Returns
+from apps.expenses.days import allowance_lines, days_moved, unclaimed_days
+from apps.expenses.drafts import Draft, Expense, allowance_item, invoice_item
+from apps.expenses.finance.offsets import advances_against
+from apps.expenses.findings import Finding, Level, found
 from apps.expenses.journeys import Trip
 from apps.expenses.kinds import deductible_tax
 from apps.expenses.models import Claim, ClaimLine, ClaimRules, Kind
-from apps.expenses.selectors import draft_of, finance_rate
+from apps.expenses.saved_drafts import draft_of
+from apps.expenses.selectors import finance_rate
 from apps.expenses.statements import Statement
+from apps.invoices.fields import NAMES
 from apps.invoices.models import Invoice
+from apps.invoices.selectors import invoices_of
 from apps.orders.models import Order
-from apps.orders.selectors import with_routes
+from apps.orders.selectors import revisions_in_detail, with_routes
 from apps.places.selectors import city_get
+from apps.places.vocabulary import Kind as Travel
 from apps.policy.selectors import Policy
 from apps.suppliers.offers import Stay
 
 # A card's rate is this close to finance's. One that is further off needs an explanation.
 RATE_TOLERANCE = Decimal("0.05")
+# One of these on a line has said already that it may be claimed twice.
+REPEATS = {"look_alike", "same_journey", "company_booking", "claimed_booking", "night_booked"}
 ALLOWANCE_FOR = {Kind.MEAL: "meal", Kind.TRANSPORT: "transport"}
 
 
@@ -47,7 +54,7 @@ class _Assessment:
         self.payee, self.draft, self.rules = payee, draft, ClaimRules.in_force(payee.entity_id)
         self.filed_on = timezone.localdate(claim.submitted_at if claim else None)
         wanted = {line.invoice for line in draft.lines if line.invoice}
-        self.invoices = payee.invoices.select_related("original").in_bulk(wanted)
+        self.invoices = invoices_of(payee).select_related("original").in_bulk(wanted)
         # A trip that they have since been taken off is refused on its line, so that the draft can still be opened.
         ever_theirs = Order.objects.filter(
             Q(requester=payee) | Q(revisions__travellers__user=payee), id__in=draft.order_ids
@@ -56,7 +63,10 @@ class _Assessment:
         self.trips = {order.pk: Trip(order, payee, self._tickets_of(order.pk)) for order in orders}
         self.invoice_book = InvoiceBook(payee, self.invoices.values())
         booked = {line.booking for line in draft.lines if line.booking}
-        self.booking_book = BookingBook(payee, self.invoices.values(), booked)
+        self.booking_book = BookingBook(payee, booked, self.invoices.values(), [line.date for line in draft.lines])
+        self.repeat_book = RepeatBook(payee, draft)
+        self.copies = {key: self.invoice_book.on_record.of(invoice) for key, invoice in self.invoices.items()}
+        self.returns = Returns(payee, draft, claim, [copy for copies in self.copies.values() for copy in copies])
         for name, asked, own in (
             ("invoice", wanted, self.invoices),
             ("order", draft.order_ids, self.trips),
@@ -76,17 +86,18 @@ class _Assessment:
         lines = [assessed[index] for index in sorted(assessed)]
         for trip in self.with_allowances:
             for line in allowance_lines(trip, self.days):
-                line.checks = [
-                    asdict(each) for each in policy_checks.deadline_findings(line, trip, self.rules, self.filed_on)
-                ]
+                late = policy_checks.deadline_findings(line, trip, self.rules, self.filed_on)
+                line.checks = list(map(asdict, [*late, *self.returns.findings({allowance_item(trip.order.pk)})]))
                 lines.append(line)
         for position, line in enumerate(lines, start=1):
             revision = line.order.revision if line.order else None
-            line.position, line.project = position, revision.project if revision else ""
+            line.position, line.revision, line.project = position, revision, revision.project if revision else ""
             line.cost_centre = (revision.cost_centre if revision else None) or self.payee.cost_centre
         claimed = total(line.claimed for line in lines)
         advances = advances_against(self.payee, self.draft.order_ids, claimed)
-        return Statement(lines, self.days, list(self.trips.values()), advances, notes=list(self._notes()))
+        return Statement(
+            lines, self.days, list(self.trips.values()), advances, self.draft.explanation, list(self._notes())
+        )
 
     def _tickets_of(self, order_id: int) -> list[Invoice]:
         named = [line.invoice for line in self.draft.lines if line.order == order_id]
@@ -109,6 +120,7 @@ class _Assessment:
             order=trip.order if trip else None,
             booking_id=expense.booking,
             invoice=invoice,
+            invoice_fields={name: getattr(invoice, name) for name in NAMES} if invoice else {},
             amount=expense.amount,
             currency=expense.currency,
         )
@@ -117,8 +129,13 @@ class _Assessment:
         yuan = line.amount if line.currency == YUAN else in_yuan(line.amount, line.rate or ZERO, after=before)
         findings += self.invoice_book.findings(line, invoice) if invoice else [found("no_invoice")]
         findings += [*self.booking_book.findings(line, yuan), *self._apply_policy(line, trip, yuan)]
+        if not any(each.level == Level.REFUSED or each.code in REPEATS for each in findings):
+            findings += self.repeat_book.findings(line)
+        copies = {invoice_item(each.pk) for each in self.copies.get(expense.invoice or 0, ())}
+        findings += self.returns.findings(expense.items | copies)
         line.claimed, line.checks = yuan - line.own_share, [asdict(finding) for finding in findings]
         self.booking_book.take(line)
+        self.repeat_book.take(line)
         if invoice:
             self.invoice_book.take(invoice, line.amount)
             line.tax = _tax(line, invoice, before, {finding.code for finding in findings})
@@ -146,6 +163,8 @@ class _Assessment:
         yield from policy_checks.kind_findings(line)
         if trip:
             yield from policy_checks.trip_findings(line, trip, [mark.date for mark in self.draft.days if mark.personal])
+        elif line.kind in Travel.values:
+            yield found("no_trip")
         if line.kind == Kind.HOTEL:
             finding, line.own_share = policy_checks.hotel_finding(line, policy, yuan)
             yield finding
@@ -161,11 +180,14 @@ class _Assessment:
             yield found("beside_allowance")
 
     def _notes(self) -> Iterator[str]:
-        counted = {day.date for day in self.days}
+        counted, moved = {day.date for day in self.days}, days_moved(self.payee, self.with_allowances)
         for trip in self.with_allowances:
             about, days = {"number": trip.order.number}, trip.absence.days
             if not trip.was_travelled:
                 yield _("Trip %(number)s earns no allowance, as it is not approved or was cancelled.") % about
+            elif claims := sorted({day.claim.number for day in moved if day.order_id == trip.order.pk}):
+                note = _("Trip %(number)s was claimed in %(claims)s under earlier dates, which count for the new ones.")
+                yield note % {**about, "claims": ", ".join(claims)}
             elif days[-1] > timezone.localdate():
                 yield _("Trip %(number)s is not over. Its later days can be claimed afterwards.") % about
             elif set(days) - counted:
@@ -182,18 +204,24 @@ def _tax(line: ClaimLine, invoice: Invoice, before: Decimal, codes: set[str]) ->
     return share(of_line, of=line.claimed + line.own_share, part=line.claimed)
 
 
-def statement_of(claim: Claim) -> Statement:
-    """A claim that can still be changed is assessed afresh. Any other is shown as it was submitted."""
-    if claim.is_editable:
+def statement_for(claim: Claim, reader: User) -> Statement:
+    """While its payee can change it they see it assessed afresh, with their changes. Others see it as submitted."""
+    if claim.is_editable and reader.pk == claim.payee_id:
         return assess(claim.payee, draft_of(claim), claim)
-    lines = list(claim.lines.select_related("invoice", "order", "booking", "cost_centre"))
-    order_ids = {line.order_id for line in lines if line.order_id}
-    orders = with_routes(Order.objects.filter(id__in=order_ids)).order_by("revision_in_force__start_date", "id")
+    return statement_of(claim)
+
+
+def statement_of(claim: Claim) -> Statement:
+    """As it was last submitted."""
+    lines = list(claim.lines.select_related("invoice", "order", "booking", "cost_centre", "city"))
+    revision_ids = {line.revision_id or line.order.revision_in_force_id for line in lines if line.order}
+    revisions = revisions_in_detail().filter(id__in=revision_ids).order_by("start_date", "order")
+    trips = [Trip(revision.order, claim.payee, revision=revision) for revision in revisions]
+    advances = []
     if claim.status in Claim.REVIEWED:
         advances = [(offset.advance, offset.amount) for offset in claim.offsets.select_related("advance")]
-    else:
-        advances = (
-            [] if claim.status == Claim.Status.REJECTED else advances_against(claim.payee, order_ids, claim.claimed)
-        )
-    days, trips = list(claim.days.select_related("city")), [Trip(order, claim.payee) for order in orders]
-    return Statement(lines, days, trips, advances, sanctioned=claim.sanctioned)
+    elif claim.status in Claim.HOLDING:
+        due = total(line.value for line in lines)
+        advances = advances_against(claim.payee, [trip.order.pk for trip in trips], due)
+    days = list(claim.days.select_related("city"))
+    return Statement(lines, days, trips, advances, claim.explanation, sanctioned=claim.sanctioned)

@@ -3,14 +3,35 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from apps.accounts.models import User
 from apps.expenses.allowances import NOTHING, allowance
 from apps.expenses.arithmetic import total
 from apps.expenses.drafts import DayMark
-from apps.expenses.journeys import Trip
+from apps.expenses.journeys import TRAVELLED, Trip
 from apps.expenses.models import ClaimDay, ClaimLine, ClaimRules, Kind
+from apps.orders.models import Traveller
+
+# Of a claimed day: its trip still has that day, and its payee.
+STILL_TRAVELLED = Q(
+    Exists(Traveller.objects.filter(revision=OuterRef("order__revision_in_force"), user=OuterRef("payee"))),
+    order__status__in=TRAVELLED,
+    date__gte=F("order__revision_in_force__start_date"),
+    date__lte=F("order__revision_in_force__end_date"),
+)
+
+
+def days_left_behind() -> QuerySet[ClaimDay]:
+    """Those that are held for a trip which has been cancelled, moved or shortened since."""
+    return ClaimDay.objects.filter(~STILL_TRAVELLED, is_held=True)
+
+
+def days_moved(payee: User, trips: Sequence[Trip]) -> list[ClaimDay]:
+    """Until their money comes back, each stands for one of the new days of its trip."""
+    days = days_left_behind().filter(payee=payee, order__in=[trip.order for trip in trips])
+    return [day for day in days.select_related("claim") if day.total]
 
 
 def unclaimed_days(payee: User, trips: Sequence[Trip], marks: Sequence[DayMark], rules: ClaimRules) -> list[ClaimDay]:
@@ -25,7 +46,11 @@ def unclaimed_days(payee: User, trips: Sequence[Trip], marks: Sequence[DayMark],
     ]
     held = ClaimDay.objects.filter(payee=payee, is_held=True, date__in=[day.date for day in worked])
     paid = set(held.values_list("date", flat=True))
-    best = {day.date: day for day in sorted(worked, key=lambda day: (day.date, day.total)) if day.date not in paid}
+    unpaid = [day for day in worked if day.date not in paid]
+    for moved in days_moved(payee, trips) if unpaid else ():
+        if first := next((day for day in unpaid if day.order_id == moved.order_id), None):
+            unpaid = [day for day in unpaid if day is not first]
+    best = {day.date: day for day in sorted(unpaid, key=lambda day: (day.date, day.total))}
     return [day for day in best.values() if day.meal_rate or day.transport_rate]
 
 

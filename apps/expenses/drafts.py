@@ -12,7 +12,7 @@ from rest_framework import serializers
 from apps.core.amounts import AmountField
 from apps.core.api import validated
 from apps.core.errors import InvalidInput
-from apps.core.redaction import redact
+from apps.core.redaction import mask_typed
 from apps.expenses.arithmetic import YUAN
 from apps.expenses.models.claims import ALLOWANCES, Kind, Meal
 from apps.expenses.models.configuration import SMALLEST_RATE, validate_currency
@@ -41,6 +41,14 @@ class Expense:
     invoice: int | None = None
     booking: int | None = None
 
+    @property
+    def items(self) -> set[str]:
+        """What it claims, as keys that are the same in whichever claim it stands."""
+        items = {invoice_item(self.invoice)} if self.invoice else set()
+        if self.booking:
+            items.add(f"{'fee' if self.kind == Kind.FEE else 'booking'}:{self.booking}")
+        return items or {f"{self.kind}:{self.date}:{self.amount:.2f}"}
+
 
 @dataclass(frozen=True, kw_only=True)
 class DayMark:
@@ -62,6 +70,18 @@ class Draft:
     @property
     def order_ids(self) -> set[int]:
         return {*self.allowances, *(line.order for line in self.lines if line.order)}
+
+    @property
+    def items(self) -> set[str]:
+        return set(map(allowance_item, self.allowances)).union(*(line.items for line in self.lines))
+
+
+def invoice_item(invoice_id: int) -> str:
+    return f"invoice:{invoice_id}"
+
+
+def allowance_item(order_id: int) -> str:
+    return f"allowance:{order_id}"
 
 
 class MoneyField(AmountField):
@@ -105,7 +125,7 @@ class ExpenseSerializer(serializers.Serializer[Any]):
         return YUAN if currency == "RMB" else currency
 
     def validate_description(self, description: str) -> str:
-        return redact(" ".join(description.split()))[:LONGEST_DESCRIPTION]
+        return mask_typed(" ".join(description.split()))[:LONGEST_DESCRIPTION]
 
 
 class DayMarkSerializer(serializers.Serializer[Any]):
@@ -136,7 +156,7 @@ def read_draft(data: object) -> Draft:
         lines=tuple(Expense(**line) for line in found["lines"]),
         allowances=tuple(dict.fromkeys(found["allowances"])),
         days=tuple(DayMark(**{**day, "provided": tuple(day["provided"])}) for day in found["days"]),
-        explanation=redact(found["explanation"]),
+        explanation=mask_typed(found["explanation"]),
     )
 
 

@@ -30,11 +30,14 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
             "%(excess)s over the hotel cap of %(allowed)s for %(nights)s night(s) is left to the traveller."
         ),
         "no_cap": _("No hotel standard applies to this stay, so its price was not checked."),
+        "no_trip": _("It belongs to no trip, so nobody approved this travel beforehand."),
         "no_class_rule": _("The class of travel was not checked: it is not known, or no standard applies."),
         "no_entity": _("The payee has no legal entity, so the invoice's buyer was not checked."),
         "no_buyer": _("It names no buyer."),
         "no_passenger": _("It names no passenger."),
         "no_identity": _("It has no number, so only an identical file or a look-alike would be noticed."),
+        "unsure_number": _("Its number was read with doubt or changed by hand, so a copy of it may go unnoticed."),
+        "part_reversed": _("A red-letter invoice has cancelled a part of this one, which leaves %(left)s."),
         "corrected": _("Some of its fields were corrected by hand."),
         "doubtful": _("Some of its fields were read with doubt. Compare them with the picture."),
         "part": _("This line takes a part of an invoice of %(total)s."),
@@ -49,6 +52,8 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
         "raised_total": _("The invoice's total was raised by hand, from %(read)s."),
         "altered": _("The file itself says “%(read)s”, which was changed by hand to “%(now)s”."),
         "other_kind": _("The invoice is for a ticket or a stay. Claimed as something else, it escapes the standard."),
+        "impossible_number": _("No invoice of its type can have the number %(number)s. Compare it with the picture."),
+        "no_city": _("The stay has no trip or city, so no hotel cap could be applied."),
         "no_invoice": _("There is no invoice."),
         "outside_trip": _("%(date)s is outside the trip."),
         "personal_day": _("It falls on a personal day."),
@@ -58,6 +63,13 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
         "over_class": _("%(taken)s is above the class that policy allows."),
         "late": _("The deadline for claiming it was %(date)s."),
         "look_alike": _("An invoice with the same date and total has been claimed already."),
+        "same_journey": _("Another ticket for the same train or flight on that day is being claimed."),
+        "same_expense": _("An expense of the same kind and amount, with other papers or none, is being claimed."),
+        "same_night": _("Lodging for the night of %(date)s is claimed twice."),
+        "night_booked": _("The company has paid for %(booking)s on the night of %(date)s."),
+        "replaced_booking": _("This booking has been replaced by another, and has not been cancelled."),
+        "returned_before": _("It was in %(returned)s, which was returned: %(reason)s"),
+        "rejected_before": _("It was in %(returned)s, which was rejected: %(reason)s"),
         "company_booking": _("It looks like the invoice of %(booking)s, which the company has paid for."),
         "claimed_booking": _("It looks like the invoice of %(booking)s, which has been claimed already."),
     },
@@ -70,12 +82,14 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
         "other_currency": _("The invoice is in %(currency)s."),
         "red_letter": _("This is a red-letter invoice: it cancels a charge, and cannot be claimed."),
         "reversed": _("A red-letter invoice has cancelled this one."),
+        "replaced": _("It has been replaced by invoice %(number)s. Claim that one."),
         "other_buyer": _("It is made out to %(buyer)s, not to %(entity)s. Ask the seller to issue it again."),
         "other_passenger": _("The passenger is %(passenger)s, not the payee."),
         "company_paid": _("The company has paid for this already, as %(booking)s."),
         "over_booking": _("Only %(left)s is left to claim of this booking."),
         "refunded": _("The booking has been cancelled since, and has cost the traveller only %(left)s."),
-        "trip_changed": _("The trip has been cancelled or shortened since these days were claimed."),
+        "trip_changed": _("The trip has been cancelled, moved or shortened since these days were claimed."),
+        "trip_cancelled": _("The trip has been cancelled since this was claimed, or the payee is no longer on it."),
         "trip_not_approved": _("Trip %(number)s is not approved."),
         "future": _("%(date)s is still to come."),
         "too_late": _("The deadline for claiming it was %(date)s, and late claims are not accepted."),
@@ -84,6 +98,8 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
     },
 }
 LEVELS = {code: level for level, messages in MESSAGES.items() for code in messages}
+# Notes which say that a check could not be made. The payee has nothing to explain, but a person must look.
+UNCHECKED = {"no_cap", "no_trip", "no_class_rule", "no_entity", "no_identity", "unsure_number", "doubtful", "own_rate"}
 
 
 @dataclass(frozen=True)
@@ -92,12 +108,22 @@ class Finding:
     figures: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        return str(MESSAGES[self.level][self.code]) % self.figures
+        text = str(MESSAGES[self.level][self.code]) % self.figures
+        return f"{text} {_('See %(see)s.') % self.figures}" if "see" in self.figures else text
 
     @property
     def level(self) -> Level:
         return LEVELS[self.code]
 
+    @property
+    def is_unchecked(self) -> bool:
+        return self.code in UNCHECKED
+
+    @property
+    def other_claims(self) -> list[str]:
+        return (self.figures.get("see") or self.figures.get("returned", "")).replace(",", " ").split()
+
 
 def found(code: str, **figures: object) -> Finding:
-    return Finding(code, {name: str(value) for name, value in figures.items()})
+    """The figure `see` is the number of another claim for the reader to compare, if there is one."""
+    return Finding(code, {name: str(value) for name, value in figures.items() if value is not None})

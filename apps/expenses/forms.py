@@ -1,18 +1,23 @@
+import json
 from typing import Any
 
 from django import forms
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.errors import InvalidInput
 from apps.expenses.arithmetic import YUAN
-from apps.expenses.drafts import EXPENSE_KINDS, LONGEST_DESCRIPTION, MOST_LINES, Expense, read_expense
+from apps.expenses.drafts import EXPENSE_KINDS, LONGEST_DESCRIPTION, Expense, read_expense
+from apps.expenses.invoice_lines import expenses_for
 from apps.expenses.models import Claim
 from apps.expenses.proposals import begun_trips
 from apps.invoices.forms import DayField
 from apps.invoices.models import Invoice
+from apps.invoices.selectors import invoices_of
 from apps.places.selectors import city_get
 
+FILLED_IN = ("kind", "order", "date", "amount", "currency", "nights", "city", "description")
 FIGURE = forms.TextInput(attrs={"inputmode": "decimal", "autocomplete": "off"})
 
 
@@ -36,9 +41,8 @@ class LineForm(forms.Form):
     def __init__(self, data: Any, claim: Claim, before: Expense | None) -> None:
         super().__init__(data, initial={"version": claim.version, **(vars(before) if before else {})})
         self.before = before
-        own = Q(id__in=claim.payee.invoices.filter(status=Invoice.Status.READ).values("id")[: 2 * MOST_LINES])
-        invoices = claim.payee.invoices.filter(own | Q(id=before.invoice if before else None))
-        invoices = invoices.exclude(hold__allocated=F("total"))
+        invoices = invoices_of(claim.payee).filter(status=Invoice.Status.READ)
+        invoices = invoices.filter(~Q(hold__allocated=F("total")) | Q(id=before.invoice if before else None))
         trips = begun_trips(claim.payee, also=[before.order] if before and before.order else [])
         choices = {
             "invoice": [(each.pk, f"{each.date or ''} {each}") for each in invoices],
@@ -46,6 +50,10 @@ class LineForm(forms.Form):
         }
         for name, listed in choices.items():
             self.fields[name].choices = [("", "—"), *listed]  # type: ignore[attr-defined]
+        # What the page fills in when an invoice is chosen. A booking's line keeps what its booking says.
+        expenses = {} if before and before.booking else expenses_for(list(invoices), trips)
+        filled = {key: {name: getattr(each, name) for name in FILLED_IN} for key, each in expenses.items()}
+        self.fields["invoice"].widget.attrs["data-lines"] = json.dumps(filled, cls=DjangoJSONEncoder)
 
     def clean(self) -> None:
         if self.errors:

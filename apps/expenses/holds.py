@@ -18,4 +18,4 @@ def holds_follow(claim: Claim) -> None:
             InvoiceHold.objects.update_or_create(invoice=invoice, defaults=held)
         else:
             InvoiceHold.objects.filter(invoice=invoice).delete()
-        Invoice.objects.filter(id=invoice.pk).update(is_claimed=bool(allocated))
+        Invoice.objects.filter(id=invoice.pk).update(is_claimed=bool(allocated), is_on_record=True)

@@ -1,25 +1,36 @@
-"""When two uploads are one invoice: its PDF, its XML and a photograph of it must all count once."""
+"""When two uploads are one expense: an invoice's PDF, its XML, a photograph of it and its re-issue all count once."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import reduce
-from operator import or_
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable
+from difflib import SequenceMatcher
 
 from django.db.models import Q, QuerySet
 from django.db.models.fields.json import KT
 
-from apps.invoices.fields import Type
+from apps.invoices.fields import Source, Type, is_possible_number
 from apps.invoices.models import Invoice
 
 # From this length a Chinese invoice's or ticket's number is unique in the country, with no code beside it.
 UNIQUE_LENGTH = 11
+# Text recognition can get this many digits of a number wrong and still be sure of itself.
+MAX_MISREAD_DIGITS = 2
 
 
-@dataclass(frozen=True)
-class Marks:
-    number: str
-    date: str
-    total: str
+class Copies:
+    """Invoices in which another's copies are found without comparing it with each."""
+
+    def __init__(self, invoices: Iterable[Invoice] = ()) -> None:
+        self._by_key: dict[Hashable, list[Invoice]] = defaultdict(list)
+        for invoice in invoices:
+            self.add(invoice)
+
+    def add(self, invoice: Invoice) -> None:
+        for key in _search_keys(invoice):
+            self._by_key[key].append(invoice)
+
+    def of(self, invoice: Invoice) -> list[Invoice]:
+        candidates = {other for key in _search_keys(invoice) for other in self._by_key.get(key, ())} - {invoice}
+        return sorted((other for other in candidates if is_same(invoice, other)), key=lambda other: other.pk)
 
 
 def identity_of(invoice: Invoice) -> str:
@@ -31,41 +42,113 @@ def identity_of(invoice: Invoice) -> str:
 
 
 def is_same(one: Invoice, other: Invoice) -> bool:
+    return is_same_paper(one, other) or is_reissue(one, other) or is_reissue(other, one)
+
+
+def is_same_paper(one: Invoice, other: Invoice) -> bool:
     """What was first read counts too, so that changing a number by hand does not make a new invoice."""
-    if identity_of(one) == identity_of(other) or _place_in_file(one) == _place_in_file(other):
+    return bool(_paper_keys(one) & _paper_keys(other))
+
+
+def is_reissue(new: Invoice, old: Invoice) -> bool:
+    """It names the old one, or it is the same person's ticket for the same journey at the same price."""
+    if any(refers_to(version, version.replaces, old) for version in _versions(new)):
         return True
-    return bool(_marks(one) & _marks(other))
+    is_same_price = {each.total for each in _versions(new)} & {each.total for each in _versions(old)}
+    return new.owner_id == old.owner_id and bool(is_same_price) and is_same_journey(new, old)
+
+
+def refers_to(invoice: Invoice, number: str, other: Invoice) -> bool:
+    """Whether the number that an invoice cancels or replaces is the other's. Many sellers use the same short ones."""
+    if not number or number not in numbers_of(other):
+        return False
+    if len(number) >= UNIQUE_LENGTH:
+        return True
+    return _agree(invoice.seller_tax_id, other.seller_tax_id) or _agree(invoice.seller_name, other.seller_name)
+
+
+def is_same_journey(one: Invoice, other: Invoice) -> bool:
+    """Two tickets on one train are two journeys if they start at different stations."""
+    return any(
+        (first.service, first.travel_date) == (second.service, second.travel_date)
+        and _agree(first.origin, second.origin)
+        and _agree(first.passenger, second.passenger)
+        for first in _journeys(one)
+        for second in _journeys(other)
+    )
 
 
 def looks_alike(one: Invoice, other: Invoice) -> bool:
     """For when a number is missing or unsure. Two colleagues' rooms at one price are otherwise two invoices."""
-    is_unsure = any(not each.number or "number" in each.doubts or _was_renumbered(each) for each in (one, other))
-    return is_unsure and (one.date, one.total) == (other.date, other.total)
+    if not _sums(one) & _sums(other):
+        return False
+    if not (has_sure_number(one) and has_sure_number(other)):
+        return True
+    alike = sum(block.size for block in SequenceMatcher(a=one.number, b=other.number).get_matching_blocks())
+    is_near = max(len(one.number), len(other.number)) - alike <= MAX_MISREAD_DIGITS
+    return is_near and [Source.OCR] in (one.sources, other.sources)
 
 
-def held_relatives(invoices: Collection[Invoice]) -> QuerySet[Invoice]:
-    """Every claimed invoice in the company that could be the same as one of these, or look like it."""
-    numbers = {marks.number for invoice in invoices for marks in _marks(invoice)}
-    alike = [Q(date=each.date, total=each.total) for each in invoices if each.date and each.total]
-    digests = Q(original__digest__in=[each.original.digest for each in invoices if each.original])
-    held = Invoice.objects.filter(is_claimed=True).alias(number_as_read=KT("as_read__number")).order_by()
-    ways = [reduce(or_, alike, Q(number__in=numbers)), Q(number_as_read__in=numbers), digests]
-    first, *others = (held.filter(way).values("id") for way in ways)
+def has_sure_number(invoice: Invoice) -> bool:
+    """Its owner's word does not make a number sure: they confirm a copy's as readily as an original's."""
+    as_read = invoice.as_read
+    if not invoice.number or invoice.number != as_read.get("number") or "number" in invoice.doubts_as_read:
+        return False
+    return is_possible_number(invoice.number, as_read.get("type", invoice.type))
+
+
+def numbers_of(invoice: Invoice) -> set[str]:
+    return {invoice.number, invoice.as_read.get("number", "")} - {""}
+
+
+def relatives_on_record(invoices: Collection[Invoice]) -> QuerySet[Invoice]:
+    """Every invoice that anyone has submitted and that could be the same as one of these, or look like it."""
+    versions = [version for invoice in invoices for version in _versions(invoice)]
+
+    def values(*names: str) -> set[object]:
+        return {getattr(version, name) for version in versions for name in names} - {"", None}
+
+    numbers = values("number", "replaces")
+    ways = [
+        Q(number__in=numbers),
+        Q(number_as_read__in=numbers),
+        Q(replaces__in=numbers) & ~Q(replaces=""),
+        Q(date__in=values("date"), total__in=values("total")),
+        Q(travel_date__in=values("travel_date"), service__in=values("service")),
+        Q(original__digest__in=[each.original.digest for each in invoices if each.original]),
+    ]
+    on_record = Invoice.objects.filter(is_on_record=True).alias(number_as_read=KT("as_read__number")).order_by()
+    first, *others = (on_record.filter(way).values("id") for way in ways)
     return Invoice.objects.filter(id__in=first.union(*others)).select_related("original")
+
+
+def _versions(invoice: Invoice) -> list[Invoice]:
+    return [invoice, invoice.first_reading]
+
+
+def _journeys(invoice: Invoice) -> list[Invoice]:
+    return [each for each in _versions(invoice) if each.is_fare and each.service and each.travel_date]
+
+
+def _sums(invoice: Invoice) -> set[Hashable]:
+    return {(each.date, each.total) for each in _versions(invoice) if each.date and each.total}
+
+
+def _paper_keys(invoice: Invoice) -> set[Hashable]:
+    marks = {(each.number, each.date, each.total) for each in _versions(invoice) if each.number}
+    return {identity_of(invoice), _place_in_file(invoice), *marks}
+
+
+def _search_keys(invoice: Invoice) -> set[Hashable]:
+    """Any two invoices that are the same share one of these."""
+    numbers = {number for each in _versions(invoice) for number in (each.number, each.replaces) if number}
+    return {*_paper_keys(invoice), *numbers, *((each.service, each.travel_date) for each in _journeys(invoice))}
 
 
 def _place_in_file(invoice: Invoice) -> str:
     return f"{invoice.original.digest}/{invoice.position}" if invoice.original else str(invoice.pk)
 
 
-def _marks(invoice: Invoice) -> set[Marks]:
-    versions = [vars(invoice), invoice.as_read]
-    return {
-        Marks(*(str(version[name]) for name in ("number", "date", "total")))
-        for version in versions
-        if version.get("number")
-    }
-
-
-def _was_renumbered(invoice: Invoice) -> bool:
-    return bool(invoice.as_read.get("number") != invoice.number)
+def _agree(one: str, other: str) -> bool:
+    """One may be missing, cut short (上海 for 上海虹桥) or masked (张*)."""
+    return all("*" in pair or pair[0] == pair[1] for pair in zip(one, other, strict=False))

@@ -12,9 +12,9 @@ from apps.expenses.allowances import Absence
 from apps.expenses.arithmetic import ZERO, total
 from apps.expenses.matching import MARGIN, Candidate, names_a_place
 from apps.expenses.models import Claim, ClaimLine
-from apps.invoices.fields import REFUND_FEE, TICKETS
+from apps.invoices.fields import FEE_ITEMS
 from apps.invoices.models import Invoice
-from apps.orders.models import Order
+from apps.orders.models import Order, OrderRevision
 from apps.places.models import City
 from apps.policy.selectors import Policy
 from apps.suppliers.offers import Stay, Ticket
@@ -63,7 +63,18 @@ class Cost:
             invoice.service,
             invoice.travel_date,
         )
-        return is_its_ticket and self.booking.is_live and invoice.item != REFUND_FEE
+        return is_its_ticket and self.booking.is_live and invoice.item not in FEE_ITEMS
+
+    def was_for(self, line: ClaimLine) -> bool:
+        """Whether a line that names no booking is for this one, which may have been cancelled since."""
+        booking, invoice = self.booking, line.invoice
+        if invoice and invoice.number and invoice.number == booking.invoice_number:
+            return True
+        is_its_trip = line.order_id in {None, booking.order_id}
+        return is_its_trip and (line.kind, line.date, line.amount) == (booking.kind, self.first_day, booking.amount)
+
+    def was_advanced(self) -> bool:
+        return any(each.payer == Payer.TRAVELLER for each in self.booking.money.all())
 
     def may_be_for(self, invoice: Invoice, kind: str) -> bool:
         day = invoice.travel_date or invoice.date
@@ -83,11 +94,16 @@ def costs_of(bookings: Iterable[Booking]) -> list[Cost]:
 
 
 class Trip:
-    def __init__(self, order: Order, payee: User, tickets: Iterable[Invoice] = ()) -> None:
-        """`tickets` are invoices that may show when the traveller left and came back."""
-        self.order, self.revision, self.payee = order, order.revision, payee
+    def __init__(
+        self, order: Order, payee: User, tickets: Iterable[Invoice] = (), revision: OrderRevision | None = None
+    ) -> None:
+        """`tickets` may show when the traveller left and came back. `revision` is for a trip as it once was."""
+        self.order, self.revision, self.payee = order, revision or order.revision, payee
         self.traveller = next((each for each in self.revision.travellers.all() if each.user_id == payee.pk), None)
         self._tickets = list(tickets)
+
+    def __str__(self) -> str:
+        return f"{self.order.number} {self.revision.route}"
 
     @property
     def was_approved(self) -> bool:
@@ -137,7 +153,7 @@ class Trip:
         absence, home = Absence(start, end), self.revision.origin
         # Also those of earlier claims: claiming the tickets first must not lengthen the trip.
         invoices = [*self._tickets, *(line.invoice for line in self.lines_claimed if line.invoice)]
-        tickets = [each for each in invoices if each.type in TICKETS and each.item != REFUND_FEE]
+        tickets = [each for each in invoices if each.is_fare]
         journeys = [(each.travel_date, each) for each in tickets if each.travel_date]
         for day, ticket in sorted(journeys, key=lambda pair: pair[0], reverse=True):
             if start <= day <= end and names_a_place(ticket.origin, home.spellings):

@@ -1,4 +1,4 @@
-"""Locks are taken in the order payee, claim, invoices, approval; or batch, then claims."""
+"""Locks are taken in the order payments, payee, claim, invoices, approval."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,13 @@ from apps.expenses.models import Claim
 from apps.invoices.models import Invoice
 
 # Any numbers that no other advisory lock here uses.
-PAYEES, INVOICES = 0x4258, 0x4259
+PAYEES, INVOICES, PAYMENTS = 0x4258, 0x4259, 0x425A
+
+
+def payments_lock() -> None:
+    """Batches are made, paid and changed one at a time, and no sanction is taken back meanwhile."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s, 0)", [PAYMENTS])
 
 
 def payee_lock(payee_id: int) -> None:

@@ -2,37 +2,32 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.core.errors import NotFound
-from apps.expenses.arithmetic import YUAN
 from apps.expenses.assessment import assess
 from apps.expenses.checks.bookings import BookingBook
 from apps.expenses.days import unclaimed_days
-from apps.expenses.drafts import LARGEST_AMOUNT, MOST_LINES, MOST_TRIPS, Draft, Expense
+from apps.expenses.drafts import MOST_LINES, MOST_TRIPS, Draft, Expense, allowance_item, invoice_item
 from apps.expenses.findings import Level, found
-from apps.expenses.identity import held_relatives, is_same
-from apps.expenses.journeys import Cost, Trip
-from apps.expenses.kinds import kind_of
-from apps.expenses.matching import Clues, best_match, names_a_place
-from apps.expenses.models import ClaimRules, Kind
+from apps.expenses.identity import refers_to
+from apps.expenses.invoice_lines import LOOKS_BACK, add_invoice, fresh_invoices, trip_of, why_unusable
+from apps.expenses.journeys import TRAVELLED, Trip
+from apps.expenses.models import Claim, ClaimLine, ClaimRules, Kind
+from apps.expenses.saved_drafts import draft_of
 from apps.expenses.statements import Statement
-from apps.invoices.fields import Source, Type
-from apps.invoices.models import Invoice
+from apps.invoices.selectors import invoices_of
 from apps.orders.selectors import orders_of
-from apps.places.selectors import city_spellings
 from apps.suppliers.offers import Stay
 
-# Older trips and uploads are claimed only when they are named.
-LOOKS_BACK = timedelta(days=180)
 # These only need an answer from the payee.
 ANSWERABLE = {"no_rate", "no_nights"}
 # A proposal never risks paying twice, though the payee may add such an invoice by hand and explain.
-SUSPECT = {"company_booking", "claimed_booking"}
+SUSPECT = {"company_booking", "claimed_booking", "same_journey", "same_expense"}
+MAX_REASONS_SAID = 5
 
 
 @dataclass(frozen=True)
@@ -46,9 +41,16 @@ class LeftOut:
 class Proposal:
     draft: Draft
     left_out: list[LeftOut]
+    # What else was not looked at, or did not fit.
+    notes: list[str]
+    # The open claim that it goes on with.
+    claim: Claim | None = None
 
     def why_empty(self, statement: Statement) -> list[str]:
-        return [*statement.notes, *(f"{each.title}: {each.why}" for each in self.left_out[:5])]
+        reasons = [f"{each.title}: {each.why}" for each in self.left_out[:MAX_REASONS_SAID]]
+        if more := len(self.left_out) - len(reasons):
+            reasons.append(_("%(count)d more invoices are left out.") % {"count": more})
+        return [*statement.notes, *reasons, *self.notes]
 
 
 def begun_trips(payee: User, *, also: Collection[int] = ()) -> list[Trip]:
@@ -56,47 +58,126 @@ def begun_trips(payee: User, *, also: Collection[int] = ()) -> list[Trip]:
     today, orders = timezone.localdate(), orders_of(payee).order_by("-revision_in_force__end_date", "-id")
     recent = orders.filter(revision_in_force__end_date__gte=today - LOOKS_BACK)
     begun = recent.filter(revision_in_force__start_date__lte=today) | recent.filter(status="cancelled")
-    trips = [Trip(order, payee) for order in dict.fromkeys([*orders.filter(id__in=also), *begun[: 3 * MOST_TRIPS]])]
+    trips = [Trip(order, payee) for order in dict.fromkeys([*orders.filter(id__in=also), *begun])]
     return [trip for trip in trips if trip.was_approved or trip.order.pk in also]
 
 
 def trips_to_claim(payee: User, trips: Sequence[Trip] | None = None) -> list[Trip]:
     """Those that have an allowance, a fare or a fee left."""
-    book, rules = BookingBook(payee, []), ClaimRules.in_force(payee.entity_id)
-    return [
-        trip
-        for trip in (begun_trips(payee) if trips is None else trips)
-        if any(_booked(trip, book)) or unclaimed_days(payee, [trip], [], rules)
-    ][:MOST_TRIPS]
+    trips = begun_trips(payee) if trips is None else trips
+    book, rules = _booking_book(payee, trips), ClaimRules.in_force(payee.entity_id)
+    return [trip for trip in trips if any(_booked(trip, book)) or unclaimed_days(payee, [trip], [], rules)]
 
 
-def propose(payee: User, order_ids: Collection[int] = (), *, onto: Draft | None = None) -> Proposal:
-    """For these trips, or with none for everything. `onto` is a draft to which only new invoices are added."""
-    trips = begun_trips(payee, also=order_ids)
-    if set(order_ids) - {trip.order.pk for trip in trips}:
-        raise NotFound
-    chosen = [trip for trip in trips if trip.order.pk in order_ids] if order_ids else trips
-    if onto is None:
-        book, due = BookingBook(payee, []), chosen if order_ids else trips_to_claim(payee, trips)
-        booked = tuple(line for trip in due for line in _booked(trip, book))
-        onto = Draft(lines=booked, allowances=tuple(trip.order.pk for trip in due))
-    lines, left_out = list(onto.lines), []
-    for invoice in _fresh_invoices(payee, {line.invoice for line in lines}):
-        trip = _trip_of(invoice, trips)
-        if why := _unusable(invoice) or (_("It does not belong to this trip.") if order_ids and not trip else ""):
-            left_out.append(LeftOut(invoice.pk, str(invoice), why))
-        elif len(lines) < MOST_LINES and (not order_ids or trip in chosen):
-            _add(lines, invoice, trip)
-    draft = replace(onto, lines=tuple(lines))
-    draft, refused = _without_refused(payee, draft, kept={line.invoice for line in onto.lines})
-    return Proposal(replace(draft, lines=tuple(sorted(draft.lines, key=lambda line: line.date))), [*refused, *left_out])
+def propose(payee: User, order_ids: Collection[int] = ()) -> Proposal:
+    """A new claim for these trips, or with none for everything."""
+    return _Proposer(payee, order_ids).proposal()
 
 
-def propose_additions(payee: User, draft: Draft) -> Proposal:
+def propose_next(payee: User, order_ids: Collection[int] = ()) -> Proposal:
+    """As `propose`, but a claim for the same things that was returned, withdrawn or left as a draft is gone on with."""
+    proposal = propose(payee, order_ids)
+    trips, items = set(order_ids) or proposal.draft.order_ids, proposal.draft.items
+    for claim in sorted(payee.claims.filter(status__in=Claim.EDITABLE), key=lambda each: each.status != "returned"):
+        begun = draft_of(claim)
+        overlaps = claim.submitted_at and (begun.order_ids & trips or begun.items & items)
+        if overlaps or begun.order_ids == trips:
+            return _Proposer(payee, order_ids, claim, begun).proposal()
+    return proposal
+
+
+def propose_additions(claim: Claim, draft: Draft) -> Proposal:
     """A draft that is only for trips takes the new invoices of those trips. Any other takes them all."""
     is_for_trips = all(line.order for line in draft.lines)
-    order_ids = orders_of(payee).filter(id__in=draft.order_ids if is_for_trips else ()).values_list("id", flat=True)
-    return propose(payee, list(order_ids), onto=draft)
+    orders = orders_of(claim.payee).filter(id__in=draft.order_ids if is_for_trips else ())
+    return _Proposer(claim.payee, list(orders.values_list("id", flat=True)), claim, draft).proposal(adds_trips=False)
+
+
+class _Proposer:
+    def __init__(
+        self, payee: User, order_ids: Collection[int], claim: Claim | None = None, begun: Draft | None = None
+    ) -> None:
+        self.payee, self.order_ids, self.claim, self.begun = payee, order_ids, claim, begun or Draft()
+        self.trips = begun_trips(payee, also=order_ids)
+        if set(order_ids) - {trip.order.pk for trip in self.trips}:
+            raise NotFound
+        self.lines, self.allowances = list(self.begun.lines), list(self.begun.allowances)
+        self.left_out: list[LeftOut] = []
+        self.notes = [] if order_ids else list(_too_old(payee))
+        # The items that are not to be added, each with the reason.
+        self.barred: dict[str, str] = {}
+        if claim:
+            for other in payee.claims.filter(status=Claim.Status.RETURNED).exclude(id=claim.pk):
+                why = _("Claim %(claim)s was returned too. Submit that one again by itself.") % {"claim": other.number}
+                self.barred |= dict.fromkeys(draft_of(other).items, why)
+                self.notes += [] if order_ids else [why]
+            self.barred |= dict.fromkeys(claim.removed, _("You took it out of this claim. Add a line to put it back."))
+
+    def proposal(self, *, adds_trips: bool = True) -> Proposal:
+        if adds_trips:
+            self._add_trips()
+        self._add_invoices()
+        draft = replace(self.begun, lines=tuple(self.lines), allowances=tuple(self.allowances))
+        draft, refused = _without_refused(
+            self.payee, draft, self.claim, kept={line.invoice for line in self.begun.lines}
+        )
+        draft = replace(draft, lines=tuple(sorted(draft.lines, key=lambda line: line.date)))
+        return Proposal(draft, [*refused, *self.left_out], self.notes, self.claim)
+
+    def _add_trips(self) -> None:
+        """The oldest first, since their deadline is the nearest."""
+        named = [trip for trip in self.trips if trip.order.pk in self.order_ids]
+        due, there = (named or trips_to_claim(self.payee, self.trips))[::-1], self.begun.items | set(self.barred)
+        book, waiting = _booking_book(self.payee, due), 0
+        for trip in due:
+            lines = [line for line in _booked(trip, book) if not line.items & there]
+            allowances = [] if allowance_item(trip.order.pk) in there else [trip.order.pk]
+            if len(self.allowances + allowances) > MOST_TRIPS or len(self.lines + lines) > MOST_LINES:
+                waiting += 1
+            else:
+                self.lines, self.allowances = self.lines + lines, self.allowances + allowances
+        if waiting:
+            note = _("A claim holds %(limit)d trips at most. Claim the other %(count)d once this one is submitted.")
+            self.notes.append(note % {"limit": MOST_TRIPS, "count": waiting})
+
+    def _add_invoices(self) -> None:
+        overflow = 0
+        for invoice, copies, worth in fresh_invoices(self.payee, {line.invoice for line in self.lines}):
+            trip = trip_of(invoice, self.trips)
+            if self.order_ids and trip and trip.order.pk not in self.order_ids and not why_unusable(invoice):
+                continue
+            items = (invoice_item(each.pk) for each in (invoice, *copies))
+            why = why_unusable(invoice) or next(filter(None, map(self.barred.get, items)), "")
+            why = why or (_("It does not belong to this trip.") if self.order_ids and not trip else "")
+            if not (why or add_invoice(self.lines, invoice, trip, copies, worth)):
+                why, overflow = _("It waits for the next claim."), overflow + 1
+            if why:
+                self.left_out.append(LeftOut(invoice.pk, str(invoice), why))
+            for old in (each for each in copies if refers_to(invoice, invoice.replaces, each)):
+                self.left_out.append(LeftOut(old.pk, str(old), str(found("replaced", number=invoice.number))))
+        if overflow:
+            note = _(
+                "A claim holds %(limit)d lines at most. Claim the other %(count)d invoices once this one is submitted."
+            )
+            self.notes.append(note % {"limit": MOST_LINES, "count": overflow})
+
+
+def _too_old(payee: User) -> Iterator[str]:
+    since = timezone.localdate() - LOOKS_BACK
+    trips = orders_of(payee).filter(status__in=TRAVELLED, revision_in_force__travellers__user=payee)
+    claimed = ClaimLine.objects.filter(claim__payee=payee, claim__status__in=Claim.HOLDING).exclude(order=None)
+    if count := trips.filter(revision_in_force__end_date__lt=since).exclude(id__in=claimed.values("order")).count():
+        note = _("%(count)d unclaimed trips ended over %(days)d days ago. Claim each from its own page.")
+        yield note % {"count": count, "days": LOOKS_BACK.days}
+    if count := invoices_of(payee).filter(is_claimed=False, total__gt=0, created_at__date__lt=since).count():
+        note = _(
+            "%(count)d unclaimed invoices were uploaded over %(days)d days ago. Add a line for each that you want."
+        )
+        yield note % {"count": count, "days": LOOKS_BACK.days}
+
+
+def _booking_book(payee: User, trips: Sequence[Trip]) -> BookingBook:
+    return BookingBook(payee, [cost.booking.pk for trip in trips for cost in trip.costs])
 
 
 def _booked(trip: Trip, book: BookingBook) -> Iterator[Expense]:
@@ -111,107 +192,11 @@ def _booked(trip: Trip, book: BookingBook) -> Iterator[Expense]:
             yield line
 
 
-def _fresh_invoices(payee: User, used: Collection[int | None]) -> list[Invoice]:
-    """One copy of each, the best read. Copies of what the payee has claimed already are passed over in silence."""
-    recent = payee.invoices.filter(is_claimed=False, created_at__gte=timezone.now() - LOOKS_BACK)
-    invoices = list(recent.exclude(status=Invoice.Status.FAILED).select_related("original")[: 2 * MOST_LINES])
-    known = [each for each in invoices if each.pk in used]
-    known += held_relatives(invoices).filter(owner=payee) if invoices else []
-    fresh: list[Invoice] = []
-    for invoice in sorted(invoices, key=_quality):
-        if not any(is_same(invoice, other) for other in [*known, *fresh]):
-            fresh.append(invoice)
-    return fresh
-
-
-def _quality(invoice: Invoice) -> tuple[object, ...]:
-    """Finance wants a picture, which a bare XML lacks."""
-    is_bare = invoice.original is not None and invoice.original.format == "xml"
-    return len(invoice.missing), len(invoice.doubts), invoice.sources[-1:] == [Source.OCR], is_bare, invoice.pk
-
-
-def _unusable(invoice: Invoice) -> str:
-    if invoice.status in Invoice.PENDING:
-        return _("It is still being read.")
-    if invoice.missing:
-        return _("Open it and fill in: %(fields)s") % {"fields": ", ".join(map(invoice.label_of, invoice.missing))}
-    if invoice.total is not None and invoice.total < 0:
-        return str(found("red_letter"))
-    return "" if 0 < (invoice.total or 0) <= LARGEST_AMOUNT else _("Check its total.")
-
-
-def _trip_of(invoice: Invoice, trips: Sequence[Trip]) -> Trip | None:
-    if (day := invoice.travel_date or invoice.date) is None:
-        return None
-    for trip in trips:
-        if any(cost.is_certainly_for(invoice) or (cost.fee and cost.fee == invoice.total) for cost in trip.costs):
-            return trip
-    travelled = {trip.order.pk: trip for trip in trips if trip.was_travelled}
-    text = f"{invoice.origin} {invoice.destination} {invoice.seller_name}"
-    clues = Clues(day, invoice.travel_date is not None, text, invoice.total)
-    return travelled.get(best_match(clues, [trip.candidate for trip in travelled.values()]) or 0)
-
-
-def _add(lines: list[Expense], invoice: Invoice, trip: Trip | None) -> None:
-    """To the line of the booking that it is for, or as a line of its own."""
-    kind = kind_of(invoice)
-    costs = {cost.booking.pk: cost for cost in trip.costs} if trip else {}
-    for index, line in enumerate(lines):
-        is_waiting = line.invoice is None and line.kind == kind and line.currency == invoice.currency
-        if is_waiting and _is_for(invoice, line, costs.get(line.booking or 0), trip):
-            lines[index] = replace(line, invoice=invoice.pk, amount=min(line.amount, invoice.total or line.amount))
-            return
-    lines.append(_expense_for(invoice, kind, trip))
-
-
-def _is_for(invoice: Invoice, line: Expense, cost: Cost | None, trip: Trip | None) -> bool:
-    if cost and line.kind != Kind.FEE:
-        return cost.is_certainly_for(invoice) or cost.may_be_for(invoice, line.kind)
-    return line.amount == invoice.total and line.order == (trip.order.pk if trip else None)
-
-
-def _expense_for(invoice: Invoice, kind: Kind, trip: Trip | None) -> Expense:
-    day, nights = invoice.travel_date or invoice.date, invoice.nights
-    assert day and invoice.total
-    if trip and not invoice.travel_date:
-        day = min(day, trip.revision.end_date) if not trip.covers(day) or kind == Kind.HOTEL else day
-        if kind == Kind.HOTEL:
-            day, nights = _stay_of(invoice, trip, day)
-    return Expense(
-        kind=kind,
-        date=min(day, timezone.localdate()) if kind == Kind.FEE else day,
-        amount=invoice.total,
-        currency=invoice.currency or YUAN,
-        description=invoice.title[:200] if invoice.type != Type.TAXI else "",
-        nights=nights,
-        city="" if trip else _city_in(invoice.destination or invoice.seller_name),
-        order=trip.order.pk if trip else None,
-        invoice=invoice.pk,
-    )
-
-
-def _stay_of(invoice: Invoice, trip: Trip, issued: date) -> tuple[date, int | None]:
-    """A hotel invoices at check-out, and often prints a quantity of 1 for the whole stay."""
-    stays = trip.revision.stays
-    named = [stay for stay in stays if names_a_place(invoice.seller_name, stay.city.spellings)]
-    stay = min(named or stays, key=lambda stay: abs(stay.check_out - issued), default=None)
-    if stay is None:
-        return issued, invoice.nights
-    check_out = issued if stay.check_in < issued < stay.check_out else stay.check_out
-    is_stated = invoice.nights and (invoice.nights > 1 or invoice.as_read.get("nights") != invoice.nights)
-    nights = invoice.nights if invoice.nights and is_stated else (check_out - stay.check_in).days
-    return max(check_out - timedelta(nights), stay.check_in), nights
-
-
-def _city_in(text: str) -> str:
-    spellings = city_spellings()
-    named = [spelling for spelling in spellings if len(spelling) > 1 and not spelling.isascii() and spelling in text]
-    return spellings[min(named, key=text.index)] if named else ""
-
-
-def _without_refused(payee: User, draft: Draft, *, kept: Collection[int | None]) -> tuple[Draft, list[LeftOut]]:
+def _without_refused(
+    payee: User, draft: Draft, claim: Claim | None, *, kept: Collection[int | None]
+) -> tuple[Draft, list[LeftOut]]:
     lines, left_out = [], []
-    for expense, line in zip(draft.lines, assess(payee, draft).lines, strict=False):
+    for expense, line in zip(draft.lines, assess(payee, draft, claim).lines, strict=False):
         bars = [
             finding
             for finding in line.findings

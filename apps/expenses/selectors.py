@@ -2,16 +2,18 @@ import re
 from datetime import date, timedelta
 from decimal import Decimal
 
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 
 from apps.accounts.models import BankAccount, User
 from apps.approvals.selectors import approvals_assigned_to
 from apps.core.errors import NotFound
-from apps.expenses.drafts import DayMark, Draft, Expense
+from apps.expenses.arithmetic import ZERO
 from apps.expenses.finance.staff import is_finance
-from apps.expenses.models import Claim, ClaimLine, ExchangeRate
+from apps.expenses.models import Claim, ClaimLine, ExchangeRate, Recovery, RecoveryLine
+from apps.expenses.models.claims import APPROVAL_KIND
+from apps.invoices.reading.values import plain
 
-APPROVAL_KIND = "claim"
 RATE_LASTS = timedelta(days=31)
 
 
@@ -26,9 +28,9 @@ def claim_get(user: User, claim_id: int) -> Claim:
     raise NotFound
 
 
-def claim_id_in(number: str) -> int | None:
-    """BX000123 or bx123."""
-    digits = re.fullmatch(r"(?i)BX([0-9]{1,12})", number.strip())
+def id_in(number: str, prefix: str) -> int | None:
+    """BX000123 or bx123, where the prefix is BX."""
+    digits = re.fullmatch(rf"(?i){prefix}([0-9]{{1,12}})", plain(number))
     return int(digits[1]) if digits else None
 
 
@@ -44,8 +46,8 @@ def _claims_decided_by(user: User) -> QuerySet[Claim]:
     )
 
 
-def lacks_account(payee: User) -> bool:
-    return not BankAccount.objects.filter(user=payee).exists()
+def account_of(payee: User) -> BankAccount | None:
+    return BankAccount.objects.filter(user=payee).first()
 
 
 def finance_rate(currency: str, day: date) -> Decimal | None:
@@ -53,31 +55,18 @@ def finance_rate(currency: str, day: date) -> Decimal | None:
     return rates.values_list("rate", flat=True).first()
 
 
-def draft_of(claim: Claim) -> Draft:
-    """What the payee asked for, as it can be assessed again."""
-    return Draft(
-        lines=tuple(expense_of(line) for line in claim.lines.select_related("city") if not line.is_allowance),
-        allowances=tuple(claim.allowance_orders.values_list("id", flat=True)),
-        days=tuple(
-            DayMark(date=day.date, personal=day.is_personal, provided=tuple(day.provided))
-            for day in claim.days.all()
-            if day.is_personal or day.provided
-        ),
-        explanation=claim.explanation,
-    )
+def open_recoveries(payee: User) -> QuerySet[Recovery]:
+    return Recovery.objects.filter(claim__payee=payee, status=Recovery.Status.OPEN)
 
 
-def expense_of(line: ClaimLine) -> Expense:
-    return Expense(
-        kind=line.kind,
-        date=line.date,
-        amount=line.amount,
-        currency=line.currency,
-        rate=line.rate,
-        description=line.description,
-        nights=line.nights,
-        city=line.city.name if line.city else "",
-        order=line.order_id,
-        invoice=line.invoice_id,
-        booking=line.booking_id,
-    )
+def held_lines() -> QuerySet[ClaimLine]:
+    """The lines of the claims that are paid or on their way, each with what has been `recovered` of it."""
+    of_line = RecoveryLine.objects.filter(line=OuterRef("id")).order_by().values("line")
+    recovered = Coalesce(Subquery(of_line.annotate(sum=Sum("recovered")).values("sum")), ZERO)
+    return ClaimLine.objects.filter(claim__status__in=Claim.HOLDING).annotate(recovered=recovered)
+
+
+def paid_for(line: ClaimLine) -> Decimal:
+    """What one of the `held_lines` costs the company."""
+    recovered: Decimal = line.recovered  # type: ignore[attr-defined]
+    return line.value - recovered

@@ -4,9 +4,11 @@ from rest_framework import serializers
 
 from apps.core.amounts import AmountField
 from apps.expenses.arithmetic import ZERO
+from apps.expenses.assessment import assess
 from apps.expenses.drafts import LONGEST_EXPLANATION, MOST_LINES, MOST_TRIPS, DraftSerializer, MoneyField, id_field
 from apps.expenses.models import Claim, ClaimDay, ClaimLine
 from apps.expenses.progress import where_it_stands
+from apps.expenses.saved_drafts import draft_of
 
 
 class ClaimFindingSerializer(serializers.Serializer[Any]):
@@ -57,6 +59,25 @@ class ClaimSerializer(serializers.ModelSerializer[Claim]):
     def get_progress(self, claim: Claim) -> str:
         return where_it_stands(claim)
 
+    def to_representation(self, claim: Claim) -> dict[str, Any]:
+        data, reader = super().to_representation(claim), self.context["request"].user
+        if claim.is_editable and reader == claim.payee:
+            draft = draft_of(claim)
+            statement = assess(reader, draft, claim)
+            data |= StatementSerializer(statement).data
+            data |= {"allowances": list(draft.allowances), "has_breach": bool(statement.exceptions)}
+        return data
+
+
+class StatementSerializer(serializers.Serializer[Any]):
+    """The part of a claim that its payee sees as it is now, while they can change it."""
+
+    title = serializers.CharField()
+    explanation = serializers.CharField()
+    claimed = AmountField()
+    lines = ClaimLineSerializer(many=True)
+    days = ClaimDaySerializer(many=True)
+
 
 class LeftOutSerializer(serializers.Serializer[Any]):
     invoice = serializers.IntegerField()
@@ -70,6 +91,7 @@ class ClaimProposalSerializer(serializers.Serializer[Any]):
     company_paid = AmountField(source="statement.company_paid")
     missing = serializers.ListField(source="statement.missing", child=serializers.CharField())
     left_out = LeftOutSerializer(many=True)
+    notes = serializers.ListField(child=serializers.CharField(), help_text="What else did not fit, or is too old.")
 
 
 class ClaimTripsSerializer(serializers.Serializer[Any]):

@@ -1,6 +1,7 @@
 """What the payee does with a claim."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from decimal import Decimal
 
 from django.db import transaction
@@ -12,14 +13,17 @@ from apps.approvals.services import approval_open, approval_withdraw
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, TooMany, WrongState
 from apps.core.money import format_money
-from apps.core.redaction import redact
+from apps.core.redaction import mask_typed
 from apps.expenses.assessment import assess
 from apps.expenses.drafts import LARGEST_CLAIM, Draft
+from apps.expenses.finance.staff import is_finance
 from apps.expenses.locks import claim_lock, invoices_lock, payee_lock
 from apps.expenses.models import Claim, ClaimDay, ClaimLine
+from apps.expenses.models.claims import APPROVAL_KIND
 from apps.expenses.progress import claim_move
-from apps.expenses.proposals import propose, propose_additions
-from apps.expenses.selectors import APPROVAL_KIND, claim_get, draft_of
+from apps.expenses.proposals import propose_next
+from apps.expenses.saved_drafts import draft_of, draft_to_save
+from apps.expenses.selectors import claim_get
 from apps.expenses.statements import Statement
 
 MOST_DRAFTS = 50
@@ -32,24 +36,26 @@ def claim_create(*, user: User, draft: Draft) -> Claim:
     if user.claims.filter(status=Claim.Status.DRAFT).count() >= MOST_DRAFTS:
         raise TooMany(_("You have %(count)d draft claims. Submit or delete some first.") % {"count": MOST_DRAFTS})
     claim = user.claims.create()
-    _store(claim, draft)
+    _store(claim, draft, _assessed(claim, draft))
     audit("claim.created", claim, actor=user)
     return claim
 
 
 @transaction.atomic
-def claim_draw_up(*, user: User, order_ids: Collection[int] = ()) -> Claim:
-    """For these trips, or for everything. If one for the same trips is still open, that one is added to."""
+def claim_draw_up(*, user: User, order_ids: Collection[int] = ()) -> tuple[Claim, list[str]]:
+    """For these trips, or for everything. If one for the same things is still open, that one is added to.
+
+    It comes with notes on what did not fit.
+    """
     payee_lock(user.pk)
-    proposal = propose(user, order_ids)
-    for claim in user.claims.filter(status__in=Claim.EDITABLE):
-        if (begun := draft_of(claim)).order_ids == proposal.draft.order_ids:
-            return claim_change(claim_id=claim.pk, user=user, draft=propose_additions(user, begun).draft)
+    proposal = propose_next(user, order_ids)
+    if proposal.claim:
+        return claim_change(claim_id=proposal.claim.pk, user=user, draft=proposal.draft), proposal.notes
     if not (statement := assess(user, proposal.draft)).lines:
         raise WrongState(
             " ".join([_("There is nothing to claim. Add your invoices first."), *proposal.why_empty(statement)])
         )
-    return claim_create(user=user, draft=proposal.draft)
+    return claim_create(user=user, draft=proposal.draft), proposal.notes
 
 
 @transaction.atomic
@@ -58,7 +64,14 @@ def claim_change(*, claim_id: int, user: User, draft: Draft, version: int | None
     claim = _own_editable(claim_id, user)
     if version not in {None, claim.version}:
         raise WrongState(_("The claim has changed since you opened this page. Check it again."))
-    _store(claim, draft)
+    statement = _assessed(claim, draft)
+    claim.removed = sorted({*claim.removed, *draft_of(claim).items} - draft.items)
+    if claim.submitted_at:
+        claim.edits, claim.version = draft_to_save(draft), claim.version + 1
+        claim.save()
+        claim.refresh_from_db()
+    else:
+        _store(claim, draft, statement)
     return claim
 
 
@@ -66,10 +79,12 @@ def claim_change(*, claim_id: int, user: User, draft: Draft, version: int | None
 def claim_submit(*, claim_id: int, user: User, explanation: str | None = None, total: Decimal | None = None) -> Claim:
     """Every check is made again, under the locks. `total` is the one that the person confirmed, if they saw one."""
     claim = _own_editable(claim_id, user)
-    claim.explanation = claim.explanation if explanation is None else redact(explanation)
     draft = draft_of(claim)
-    statement = _store(claim, draft)
+    if explanation is not None:
+        draft = replace(draft, explanation=mask_typed(explanation))
+    statement = _assessed(claim, draft)
     _require_fit(statement, draft, total)
+    _store(claim, draft, statement)
     claim.submitted_at = claim.submitted_at or timezone.now()
     claim_move(claim, Claim.Status.SUBMITTED, actor=user)
     approval_open(kind=APPROVAL_KIND, subject_id=claim.pk)
@@ -88,10 +103,26 @@ def claim_withdraw(*, claim_id: int, user: User) -> Claim:
 
 
 @transaction.atomic
+def claim_close(*, claim_id: int, user: User) -> Claim:
+    """Give up one that was returned or withdrawn. Finance may do so too, as for someone who has left."""
+    by_finance = claim_get(user, claim_id).payee_id != user.pk and is_finance(user)
+    claim = claim_lock(claim_id) if by_finance else _own(claim_id, user)
+    if claim.status == Claim.Status.CLOSED:
+        return claim
+    if not claim.can_close:
+        raise WrongState(_("Only a claim that was returned or withdrawn can be closed."))
+    claim.edits = None
+    claim_move(claim, Claim.Status.CLOSED, actor=user, by_finance=by_finance)
+    return claim
+
+
+@transaction.atomic
 def claim_delete(*, claim_id: int, user: User) -> None:
     claim = _own(claim_id, user)
     if claim.submitted_at:
-        raise WrongState(_("A claim that has been submitted stays on record."))
+        raise WrongState(
+            _("A claim that has been submitted stays on record. One that was returned or withdrawn can be closed.")
+        )
     audit("claim.deleted", claim, actor=user)
     claim.delete()
 
@@ -111,13 +142,17 @@ def _require_fit(statement: Statement, draft: Draft, total: Decimal | None) -> N
         )
 
 
-def _store(claim: Claim, draft: Draft) -> Statement:
+def _assessed(claim: Claim, draft: Draft) -> Statement:
     invoices_lock(line.invoice for line in draft.lines if line.invoice)
     statement = assess(claim.payee, draft, claim)
     if statement.claimed > LARGEST_CLAIM:
         raise InvalidInput(
             {"lines": _("A claim can be for at most %(limit)s.") % {"limit": format_money(LARGEST_CLAIM)}}
         )
+    return statement
+
+
+def _store(claim: Claim, draft: Draft, statement: Statement) -> None:
     claim.lines.all().delete()
     claim.days.all().delete()
     for line in statement.lines:
@@ -129,9 +164,8 @@ def _store(claim: Claim, draft: Draft) -> Statement:
     claim.allowance_orders.set(draft.allowances)
     claim.title, claim.explanation, claim.claimed = statement.title, draft.explanation, statement.claimed
     claim.entity, claim.department = claim.payee.entity, claim.payee.department
-    claim.has_breach, claim.version = bool(statement.exceptions), claim.version + 1
+    claim.has_breach, claim.edits, claim.version = bool(statement.exceptions), None, claim.version + 1
     claim.save()
-    return statement
 
 
 def _own(claim_id: int, user: User) -> Claim:

@@ -22,6 +22,7 @@ class Statement:
     trips: list[Trip]
     # Each advance with what this claim settles of it, or would.
     advances: list[tuple[Advance, Decimal]]
+    explanation: str
     notes: list[str] = field(default_factory=list)
     sanctioned: Decimal | None = None
 
@@ -49,7 +50,7 @@ class Statement:
 
     @property
     def payable(self) -> Decimal:
-        return (self.claimed if self.sanctioned is None else self.sanctioned) - self.offset
+        return total(line.value for line in self.lines) - self.offset
 
     @property
     def company_costs(self) -> list[Cost]:
@@ -62,6 +63,10 @@ class Statement:
     @property
     def exceptions(self) -> list[tuple[ClaimLine, Finding]]:
         return self._findings(Level.EXCEPTION)
+
+    @property
+    def remarks(self) -> list[tuple[ClaimLine, Finding]]:
+        return self._findings(Level.NOTE)
 
     @property
     def refusals(self) -> list[tuple[ClaimLine, Finding]]:

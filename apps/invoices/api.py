@@ -18,7 +18,7 @@ from apps.core.errors import InvalidInput
 from apps.invoices import services
 from apps.invoices.fields import NAMES
 from apps.invoices.models import Invoice
-from apps.invoices.selectors import invoices_visible_to
+from apps.invoices.selectors import invoices_of, invoices_visible_to
 from apps.invoices.views import original_response
 
 
@@ -75,7 +75,7 @@ class InvoiceViewSet(RecordViewSet):
         if self.action != "list":
             return invoices_visible_to(user)
         files = validated(FileFilterSerializer, self.request.query_params)["file"]
-        return user.invoices.filter(original__in=files) if files else user.invoices.all()
+        return invoices_of(user).filter(original__in=files) if files else invoices_of(user)
 
     @extend_schema(parameters=[OpenApiParameter("file", int, many=True, description="Only those of these files.")])
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
@@ -103,7 +103,7 @@ class InvoiceViewSet(RecordViewSet):
         return Response(InvoiceSerializer(invoice).data)
 
     def destroy(self, request: Request, pk: str) -> Response:
-        """Delete an invoice that is in no submitted claim."""
+        """Delete an invoice that no claim holds. A claim that was decided with it goes on showing it."""
         services.invoice_delete(invoice_id=int(pk), user=signed_in(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 

@@ -67,12 +67,28 @@ class Fields:
     nights: int | None = None
     # The number of the invoice that a red-letter invoice cancels.
     reverses: str = ""
+    # The number of the invoice that this one was issued again for (换开).
+    replaces: str = ""
 
 
 NAMES = [each.name for each in fields(Fields)]
 LONGEST_TEXT = 100
-# A refund fee comes as a rail e-ticket of its own, with this as its item.
+# The fee for a refund or a change comes as a rail e-ticket of its own, with one of these as its item.
 REFUND_FEE = "退票费"
+FEE_ITEMS = (REFUND_FEE, "改签费")
+# An invoice with a code has 8 digits and a fully digital one 20. A paper air itinerary has its serial or ticket number.
+NUMBER_LENGTHS: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys([Type.DIGITAL_SPECIAL, Type.DIGITAL_ORDINARY, Type.RAIL_ELECTRONIC], (20,)),
+    **dict.fromkeys([Type.VAT_SPECIAL, Type.VAT_ELECTRONIC, Type.VAT_ORDINARY, Type.TAXI], (8, 20)),
+    Type.AIR: (11, 13, 20),
+}
+
+
+def is_possible_number(number: str, invoice_type: str) -> bool:
+    """Whether an invoice of this type can have it. Receipts and the like are numbered as their sellers please."""
+    if not number or invoice_type not in NUMBER_LENGTHS:
+        return True
+    return number.isascii() and number.isdigit() and len(number) in NUMBER_LENGTHS[invoice_type]
 
 
 @dataclass

@@ -52,7 +52,7 @@ class InvoiceForm(forms.ModelForm[Invoice]):
 
     def clean(self) -> None:
         values = self.cleaned_data
-        for name in ("code", "number", "buyer_tax_id", "seller_tax_id", "reverses"):
+        for name in ("code", "number", "buyer_tax_id", "seller_tax_id", "reverses", "replaces"):
             if values.get(name, "") != getattr(self.instance, name):
                 values[name] = plain(values.get(name, "")).replace(" ", "").upper()
         total, tax = values.get("total"), values.get("tax")

@@ -1,4 +1,7 @@
+from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from uuid import uuid4
 
@@ -13,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.accounts.models import User
 from apps.core.money import format_money, money_field
-from apps.invoices.fields import LONGEST_TEXT, NAMES, Source, Type
+from apps.invoices.fields import FEE_ITEMS, LONGEST_TEXT, NAMES, TICKETS, Source, Type, is_possible_number
 from apps.invoices.limits import describe_problem
 
 
@@ -74,6 +77,9 @@ class Invoice(models.Model):
     created_at = models.DateTimeField(_("uploaded"), auto_now_add=True)
     # A submitted claim holds it, so it cannot be changed or deleted.
     is_claimed = models.BooleanField(_("in a claim"), default=False)
+    # It has been in a submitted claim, which goes on showing it. Deleting it only takes it off its owner's lists.
+    is_on_record = models.BooleanField(default=False)
+    is_deleted = models.BooleanField(default=False)
 
     type = models.CharField(_("type of invoice"), max_length=20, choices=Type, blank=True)
     code = text_field(_("invoice code"))
@@ -97,11 +103,13 @@ class Invoice(models.Model):
     departs_at = models.TimeField(_("time of departure"), null=True, blank=True)
     nights = models.PositiveSmallIntegerField(_("number of nights"), null=True, blank=True)
     reverses = text_field(_("number of the invoice that it cancels"))
+    replaces = text_field(_("number of the invoice that it replaces"))
 
     sources = ArrayField(models.CharField(max_length=10, choices=Source), default=list)
     # The fields that a person should compare with the picture.
     doubts = ArrayField(models.CharField(max_length=20), default=list)
-    # The fields before any correction.
+    # The fields and the doubts before any correction.
+    doubts_as_read = ArrayField(models.CharField(max_length=20), default=list)
     as_read = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
 
     class Meta:
@@ -113,6 +121,8 @@ class Invoice(models.Model):
             models.Index(KT("as_read__number"), name="invoices_by_number_as_read"),
             models.Index(fields=["date", "total"]),
             models.Index(fields=["reverses"], condition=~Q(reverses=""), name="red_letter_invoices"),
+            models.Index(fields=["replaces"], condition=~Q(replaces=""), name="reissued_invoices"),
+            models.Index(fields=["travel_date", "service"], name="invoices_by_journey"),
             models.Index(fields=["id"], condition=Q(status__in=["queued", "reading"]), name="invoices_to_read"),
         ]
 
@@ -148,6 +158,15 @@ class Invoice(models.Model):
         return empty if self.status == self.Status.READ else []
 
     @property
+    def has_possible_number(self) -> bool:
+        return is_possible_number(self.number, self.type)
+
+    @property
+    def is_fare(self) -> bool:
+        """A ticket for a journey, as against a fee or a red letter that names one."""
+        return self.type in TICKETS and self.item not in FEE_ITEMS and (self.total or 0) > 0
+
+    @property
     def to_check(self) -> list[str]:
         return [self.label_of(name) for name in dict.fromkeys([*self.missing, *self.doubts])]
 
@@ -160,6 +179,17 @@ class Invoice(models.Model):
                 shown = dict(Type.choices) if name == "type" else {}
                 found.append(Correction(name, self.label_of(name), shown.get(read, read), shown.get(now, now)))
         return found
+
+    @cached_property
+    def first_reading(self) -> "Invoice":
+        return self.with_fields(self.as_read)
+
+    def with_fields(self, values: Mapping[str, Any]) -> "Invoice":
+        """A copy to show, with values that were kept as JSON."""
+        then = copy(self)
+        for name, value in values.items():
+            setattr(then, name, self._field(name).to_python(value))
+        return then
 
     @classmethod
     def label_of(cls, name: str) -> str:

@@ -9,10 +9,12 @@ from django.db import transaction
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
+from apps.core.outbox import publish
 from apps.invoices.fields import Reading
 from apps.invoices.limits import SECONDS_A_PAGE, Unreadable
 from apps.invoices.models import Invoice, Picture
 from apps.invoices.reading.process import Reader
+from apps.invoices.topics import INVOICE_CHANGED
 
 Status = Invoice.Status
 ABANDONED_AFTER = timedelta(seconds=SECONDS_A_PAGE + 30)
@@ -77,7 +79,8 @@ def _store(first: Invoice, readings: list[Reading]) -> None:
             setattr(invoice, name, value)
         invoice.position, invoice.file_name = position, first.file_name
         invoice.status, invoice.percent_read = Status.READ, 100
-        invoice.sources, invoice.doubts = reading.sources, reading.doubts
+        invoice.sources, invoice.doubts, invoice.doubts_as_read = reading.sources, reading.doubts, reading.doubts
         invoice.save()
+        publish(INVOICE_CHANGED, invoice_id=invoice.pk)
         for picture in reading.pictures:
             Picture(invoice=invoice).file.save("page", ContentFile(picture))

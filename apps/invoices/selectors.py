@@ -9,6 +9,10 @@ from apps.invoices.models import Invoice
 SHARED_WITH: list[Callable[[User], Q]] = []
 
 
+def invoices_of(user: User) -> QuerySet[Invoice]:
+    return user.invoices.filter(is_deleted=False)
+
+
 def invoices_visible_to(user: User) -> QuerySet[Invoice]:
     allowed = Q(owner=user)
     for shared in SHARED_WITH:

@@ -14,13 +14,17 @@ from django.utils.translation import gettext as _
 from apps.accounts.models import User
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotFound, TooMany, WrongState
+from apps.core.outbox import publish
 from apps.core.rates import Rate
+from apps.core.redaction import mask_typed
 from apps.core.text import shortened, storable
-from apps.invoices.fields import NAMES
+from apps.invoices.fields import NAMES, NUMBER_LENGTHS
 from apps.invoices.formats import Member, unpack
 from apps.invoices.forms import InvoiceForm
 from apps.invoices.limits import LARGEST_BATCH, MEGABYTE, MOST_FILES
 from apps.invoices.models import Invoice, Original
+from apps.invoices.selectors import invoices_of
+from apps.invoices.topics import INVOICE_CHANGED
 
 UPLOADS = Rate("invoice-files", limit=500, seconds=3600)
 
@@ -49,7 +53,7 @@ def too_much_at_once() -> InvalidInput:
 
 @transaction.atomic
 def _take(user: User, member: Member) -> list[Invoice]:
-    name = shortened(storable(member.name), 200)
+    name = shortened(mask_typed(storable(member.name)), 200)
     problem = "too_often" if UPLOADS.is_used_up(user.pk) else member.problem
     UPLOADS.count(user.pk)
     if problem:
@@ -61,6 +65,7 @@ def _take(user: User, member: Member) -> list[Invoice]:
         original.file.save("original", ContentFile(member.data))
         return [user.invoices.create(original=original, file_name=name)]
     original.invoices.filter(status=Invoice.Status.FAILED).update(status=Invoice.Status.QUEUED, problem="", attempts=0)
+    original.invoices.update(is_deleted=False)
     return list(original.invoices.order_by("position"))
 
 
@@ -76,19 +81,31 @@ def invoice_correct(*, invoice_id: int, user: User, values: Mapping[str, Any]) -
     form = InvoiceForm({**current, **values}, instance=invoice)
     if not form.is_valid():
         raise InvalidInput({name: str(errors[0]) for name, errors in form.errors.items()})
+    if {"number", "type"} & set(values) and not invoice.has_possible_number:
+        raise _impossible_number(invoice)
     invoice.doubts = [name for name in invoice.doubts if name not in values]
     invoice.save()
     if changed := [name for name in NAMES if getattr(invoice, name) != current[name]]:
         audit("invoice.corrected", invoice, actor=user, fields=changed)
+        publish(INVOICE_CHANGED, invoice_id=invoice.pk)
     return invoice
+
+
+def _impossible_number(invoice: Invoice) -> InvalidInput:
+    problem = _("This type of invoice has a number of %(lengths)s digits, and this has %(count)d. Check the picture.")
+    lengths = " / ".join(map(str, NUMBER_LENGTHS[invoice.type]))
+    return InvalidInput({"number": problem % {"count": len(invoice.number), "lengths": lengths}})
 
 
 @transaction.atomic
 def invoice_delete(*, invoice_id: int, user: User) -> None:
     invoice = _own_unclaimed(invoice_id, user)
+    audit("invoice.deleted", invoice, actor=user)
+    if invoice.is_on_record:
+        Invoice.objects.filter(id=invoice.pk).update(is_deleted=True)
+        return
     files = [picture.file for picture in invoice.pictures.all()]
     original = Original.objects.select_for_update().filter(id=invoice.original_id or 0).first()
-    audit("invoice.deleted", invoice, actor=user, number=invoice.number)
     invoice.delete()
     if original and not original.invoices.exists():
         files.append(original.file)
@@ -102,9 +119,11 @@ def _delete_files(files: list[FieldFile]) -> None:
 
 
 def _own_unclaimed(invoice_id: int, user: User) -> Invoice:
-    invoice = user.invoices.select_for_update().filter(id=invoice_id).first()
+    invoice = invoices_of(user).select_for_update().filter(id=invoice_id).first()
     if invoice is None:
         raise NotFound
     if invoice.is_claimed:
         raise WrongState(_("This invoice is in a claim that has been submitted. Withdraw the claim first."))
+    if invoice.reverses and Invoice.objects.filter(number=invoice.reverses, is_claimed=True).exists():
+        raise WrongState(_("This red-letter invoice cancels one that has been claimed, so it stays as it is."))
     return invoice

@@ -14,7 +14,7 @@ from apps.core.errors import InvalidInput, NotFound, Refusal
 from apps.invoices.fields import NAMES, TICKETS
 from apps.invoices.forms import InvoiceForm
 from apps.invoices.models import Invoice
-from apps.invoices.selectors import invoices_visible_to
+from apps.invoices.selectors import invoices_of, invoices_visible_to
 from apps.invoices.services import invoice_correct, invoice_delete
 
 JOURNEY = NAMES[NAMES.index("passenger") :]
@@ -22,7 +22,7 @@ JOURNEY = NAMES[NAMES.index("passenger") :]
 
 @login_required
 def invoice_list(request: HttpRequest) -> HttpResponse:
-    page = Paginator(signed_in(request).invoices.all(), 50).get_page(request.GET.get("page"))
+    page = Paginator(invoices_of(signed_in(request)), 50).get_page(request.GET.get("page"))
     return render(request, "invoices/list.html", {"page": page})
 
 
@@ -37,9 +37,13 @@ def invoice_detail(request: HttpRequest, invoice_id: int) -> HttpResponse:
             return _change(request, invoice)
         except NotFound as error:
             raise Http404 from error
+        except InvalidInput as refusal:
+            problem = _("Check the marked fields.")
+            for name in refusal.fields.keys() - form.errors.keys():
+                form.add_error(name, refusal.fields[name])
         except Refusal as refusal:
-            problem = _("Check the marked fields.") if isinstance(refusal, InvalidInput) else str(refusal)
-    can_delete = invoice.owner_id == user.pk and not invoice.is_claimed
+            problem = str(refusal)
+    can_delete = invoice.owner_id == user.pk and not (invoice.is_claimed or invoice.is_deleted)
     can_edit = can_delete and invoice.status == Invoice.Status.READ
     notes = {each.name: _("Read as: %(value)s") % {"value": each.read or "—"} for each in invoice.corrections}
     notes |= dict.fromkeys(invoice.doubts, _("Compare this with the picture."))

@@ -38,7 +38,8 @@ def test_the_card_asks_only_for_what_is_missing(employee, upload):
     assert [question["asks"] for question in card["values"]["questions"]] == ["rate", "nights"]
     for answers in ([], ["8.1", "many"], "8.1"):
         assert "answers" in chat.press(card, "submit", {"answers": answers}).json()
-    chat.act(card, "submit", {"answers": ["8.1", "2"]})
+    assert "住宿限额" in chat.press(card, "submit", {"answers": ["8.1", "2"]}).text
+    chat.act(card, "submit", {"answers": ["8.1", "2"], "explanation": "苏黎世转机过夜"})
     assert [(claim["status"], claim["claimed"]) for claim in employee.results("claims/")] == [("submitted", "810.00")]
 
 

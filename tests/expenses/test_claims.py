@@ -96,7 +96,7 @@ def test_a_booking_is_claimed_once_with_or_without_its_invoice(employee, order, 
     proposal, again = proposed(employee)
     assert (again["lines"], len(proposal["left_out"])) == ([], 1)
     line = line_for(invoice, kind="hotel", nights=2, booking=booking.pk)
-    assert codes(drafted(employee, line)) == [["over_booking"]]
+    assert codes(drafted(employee, line)) == [["over_booking", "no_city"]]
 
 
 def test_a_fare_that_was_claimed_is_not_claimed_again_as_its_cancellation_fee(employee, order):
@@ -216,7 +216,7 @@ def test_an_invoice_is_split_up_to_its_total_and_released(employee, manager, upl
     decide(manager, "reject", reason="不属于差旅")
     assert InvoiceHold.objects.get().allocated == Decimal("565.34")
     employee.post(f"claims/{first['id']}/withdraw/").raise_for_status()
-    assert submitted(employee, line_for(invoice))["claimed"] == "848.00"
+    assert submitted(employee, line_for(invoice), explanation="已补充说明")["claimed"] == "848.00"
 
 
 def test_another_copy_is_the_same_invoice_even_with_its_number_changed(employee, colleague, upload):

@@ -12,11 +12,12 @@ from apps.agents.context import TravelContext
 from apps.agents.tools.trips import trip_meant
 from apps.core.errors import WrongState
 from apps.expenses.assessment import assess
-from apps.expenses.drafts import MOST_TRIPS, Draft, Expense, draft_as_data, read_draft
-from apps.expenses.finance.advances import open_advances
+from apps.expenses.drafts import MOST_TRIPS, DayMark, Expense, draft_as_data, read_draft
+from apps.expenses.finance.offsets import open_advances
 from apps.expenses.journeys import Trip
 from apps.expenses.kinds import kind_of
-from apps.expenses.proposals import Proposal, begun_trips, propose, trips_to_claim
+from apps.expenses.proposals import Proposal, begun_trips, propose_next, trips_to_claim
+from apps.invoices.selectors import invoices_of
 from apps.runtime.tools import Effect, Pause, tool
 
 LISTED_TRIPS, LISTED_INVOICES, LISTED_CLAIMS = 10, 30, 8
@@ -38,10 +39,15 @@ class Uninvoiced(BaseModel):
 @tool(Effect.READS, gettext_lazy("Looking at what you can claim"))
 def list_claimable(context: TravelContext) -> dict[str, Any]:
     """The user's past trips, and what was read from their unclaimed invoices."""
-    trips = begun_trips(context.user)[:LISTED_TRIPS]
-    due = trips_to_claim(context.user, trips)
-    invoices = context.user.invoices.filter(is_claimed=False)[:LISTED_INVOICES]
-    return {
+    begun = begun_trips(context.user)
+    due = trips_to_claim(context.user, begun)
+    trips = list(dict.fromkeys([*due, *begun]))[:LISTED_TRIPS]
+    invoices = invoices_of(context.user).filter(is_claimed=False)
+    not_listed = {
+        "unclaimed_trips_not_listed": len(due) - LISTED_TRIPS,
+        "invoices_not_listed": invoices.count() - LISTED_INVOICES,
+    }
+    return {name: count for name, count in not_listed.items() if count > 0} | {
         "trips": [
             f"{trip.order} {trip.revision.start_date} to {trip.revision.end_date}"
             + ("" if trip in due else " (claimed)")
@@ -52,7 +58,7 @@ def list_claimable(context: TravelContext) -> dict[str, Any]:
             + (f" lacks {each.missing}" if each.missing else "")
             if each.status == each.Status.READ
             else f"{each.file_name}: {each.status} {each.problem_shown}"
-            for each in invoices
+            for each in invoices[:LISTED_INVOICES]
         ],
     }
 
@@ -69,13 +75,21 @@ def propose_claim(
 ) -> Pause:
     """Show a claim to confirm, with invoices, bookings and allowances matched and checked."""
     user, order_ids = context.user, [trip_meant(context, number).pk for number in orders or () if number]
-    proposal = propose(user, order_ids)
+    proposal = propose_next(user, order_ids)
     trips = [trip for trip in begun_trips(user, also=order_ids) if not order_ids or trip.order.pk in order_ids]
-    lines = (*proposal.draft.lines, *(_as_expense(each, trips) for each in uninvoiced or ()))
-    stated = {"days": [each.model_dump(mode="json") for each in days or ()], "explanation": explanation}
-    draft = read_draft(draft_as_data(replace(proposal.draft, lines=lines)) | stated)
-    _require_something(context, draft, proposal)
-    return Pause(CLAIM.propose(context, draft, proposal.left_out))
+    begun = proposal.draft
+    # What the claim that is gone on with has already may well be said again.
+    added = [line for each in uninvoiced or () if not (line := _as_expense(each, trips)).items & begun.items]
+    marks = {mark.date: mark for mark in begun.days}
+    marks |= {
+        each.date: DayMark(date=each.date, personal=each.personal, provided=tuple(each.provided)) for each in days or ()
+    }
+    draft = replace(
+        begun, lines=(*begun.lines, *added), days=tuple(marks.values()), explanation=explanation or begun.explanation
+    )
+    proposal = replace(proposal, draft=read_draft(draft_as_data(draft)))
+    _require_something(context, proposal)
+    return Pause(CLAIM.propose(context, proposal))
 
 
 def _as_expense(said: Uninvoiced, trips: list[Trip]) -> Expense:
@@ -85,8 +99,8 @@ def _as_expense(said: Uninvoiced, trips: list[Trip]) -> Expense:
     )
 
 
-def _require_something(context: TravelContext, draft: Draft, proposal: Proposal) -> None:
-    statement = assess(context.user, draft)
+def _require_something(context: TravelContext, proposal: Proposal) -> None:
+    statement = assess(context.user, proposal.draft, proposal.claim)
     if not statement.lines:
         advice = _("I found nothing to claim. Add your invoices with the paperclip beside the message box.")
         raise WrongState("\n\n".join([advice, *proposal.why_empty(statement)]))
@@ -96,8 +110,9 @@ def _require_something(context: TravelContext, draft: Draft, proposal: Proposal)
 def list_claims(context: TravelContext) -> dict[str, Any]:
     """Show the user their latest claims and where the money is."""
     claims = list(context.user.claims.select_related("batch")[:LISTED_CLAIMS])
-    rows = CLAIMS.show(context, claims) if claims else []
-    return {
+    more = context.user.claims.count() - len(claims)
+    rows = CLAIMS.show(context, claims, more) if claims else []
+    return ({"earlier_claims_not_listed": more} if more else {}) | {
         "claims": [{name: row[name] for name in ("number", "title", "status", "amount", "progress")} for row in rows],
         "advances_owed": [f"{advance} ¥{advance.balance}" for advance in open_advances(context.user)],
     }

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from typing import Any
 
 from django.db import models
 from django.db.models import F, Q
@@ -165,3 +166,20 @@ class MoneyEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.amount}"
+
+    def save(self, **options: Any) -> None:
+        if self._state.adding:
+            self._allocate()
+        super().save(**options)
+
+    def _allocate(self) -> None:
+        """A refund and its fee follow the charge, so that the three add up in one place."""
+        booking = self.booking
+        if charge := MoneyEntry.objects.filter(booking=booking, kind=self.Kind.CHARGE).first():
+            self.cost_centre, self.project, self.department = charge.cost_centre, charge.project, charge.department
+            return
+        revision = booking.order.revision
+        # Someone who has been taken off the trip is still on the revision that they were booked under.
+        traveller = revision.travellers.filter(user=booking.traveller_id).first()
+        traveller = traveller or booking.leg.revision.travellers.get(user=booking.traveller_id)
+        self.cost_centre, self.project, self.department = revision.cost_centre, revision.project, traveller.department

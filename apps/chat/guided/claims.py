@@ -35,7 +35,7 @@ def _claim(context: TravelContext, text: str, slots: Slots) -> Answer:
 def _trips_named(context: TravelContext, text: str, slots: Slots) -> list[str]:
     """Their numbers. With none, the claim is for everything."""
     if numbers := re.findall(r"[Tt][0-9]{6,}", text):
-        return numbers[:5]
+        return numbers
     cities, days = {slots.destination, slots.origin} - {None}, _days_meant(text, slots)
     if not cities and not days:
         return []
@@ -43,7 +43,12 @@ def _trips_named(context: TravelContext, text: str, slots: Slots) -> list[str]:
     if not fitting and not re.search("趟|出差|行程|trip", text, re.IGNORECASE):
         return []  # As in 报销昨天的打车费, which needs no trip.
     if not fitting:
-        raise NoTrip(_("I found no such trip that is approved and has begun. A past trip can still be applied for."))
+        raise NoTrip(
+            _(
+                "I found no such trip that is approved and has begun in the last 180 days. Claim an older one from its "
+                "page. A past trip can still be applied for."
+            )
+        )
     due = trips_to_claim(context.user, fitting) or fitting
     return [trip.order.number for trip in (due if days else due[:1])]
 

@@ -1,3 +1,3 @@
-from apps.expenses.admin import advances, batches, claims, configuration
+from apps.expenses.admin import advances, batches, claims, configuration, recoveries
 
-__all__ = ["advances", "batches", "claims", "configuration"]
+__all__ = ["advances", "batches", "claims", "configuration", "recoveries"]

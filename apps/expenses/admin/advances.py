@@ -1,7 +1,7 @@
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import F, QuerySet
+from django.contrib import admin, messages
+from django.db.models import F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
@@ -10,11 +10,14 @@ from apps.accounts.authentication import signed_in
 from apps.core.admin_bases import RecordAdmin
 from apps.core.admin_pages import OwnPages, money_column
 from apps.core.errors import Refusal
-from apps.core.menu import MenuEntry, Section
-from apps.expenses.admin.forms import AdvanceForm, RepaymentForm
+from apps.core.menu import MenuEntry, Section, Waiting
+from apps.expenses.admin.forms import AdvanceForm, CorrectionForm, RepaymentForm
+from apps.expenses.admin.search import NumberSearch
 from apps.expenses.finance import advances
 from apps.expenses.finance.staff import is_finance
 from apps.expenses.models import Advance
+
+OWED = {"yes": Q(amount__gt=F("offset") + F("repaid")), "back": Q(amount__lt=F("offset") + F("repaid"))}
 
 
 class OwedFilter(admin.SimpleListFilter):
@@ -22,14 +25,14 @@ class OwedFilter(admin.SimpleListFilter):
     parameter_name = "owed"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[Any]:
-        return [("yes", _("Still owed"))]
+        return [("yes", _("Still owed")), ("back", _("Owed by the company"))]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Advance]) -> QuerySet[Advance]:
-        return queryset.filter(amount__gt=F("offset") + F("repaid")) if self.value() else queryset
+        return queryset.filter(OWED.get(self.value() or "", Q()))
 
 
 @admin.register(Advance)
-class AdvanceAdmin(OwnPages, RecordAdmin):
+class AdvanceAdmin(NumberSearch, OwnPages, RecordAdmin):
     menu = [MenuEntry(Section.FINANCE, 30, _("Cash advances"), "savings")]
     list_display = [
         "__str__",
@@ -44,6 +47,12 @@ class AdvanceAdmin(OwnPages, RecordAdmin):
     list_select_related = ["payee"]
     list_filter = [OwedFilter]
     search_fields = ["purpose", "payee__name", "payee__username"]
+    numbers = {"JK": "id", "T": "order", "BX": "offsets__claim"}
+    sums = ("amount",)
+
+    def waiting(self, request: HttpRequest) -> list[Waiting]:
+        count = Advance.objects.filter(OWED["back"]).count()
+        return [Waiting(_("Advances settled beyond their amount"), count, query="owed=back")]
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return is_finance(signed_in(request))
@@ -61,11 +70,35 @@ class AdvanceAdmin(OwnPages, RecordAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         advance: Advance = self.record(request, object_id)
-        form = RepaymentForm(request.POST or None)
+        action = request.POST.get("action", "repay")
+        repayment = RepaymentForm(request.POST or None if action == "repay" else None)
+        correction = CorrectionForm(request.POST if action in {"correct", "void"} else None, advance)
         try:
-            if form.is_valid():
-                advances.advance_repay(advance_id=advance.pk, user=signed_in(request), **form.cleaned_data)
+            if request.method == "POST" and _act(request, advance, action, repayment, correction):
+                messages.success(request, _("Saved, and %(person)s has been told.") % {"person": advance.payee})
                 return redirect(request.path)
         except Refusal as refusal:
-            form.refuse(refusal)
-        return self.page(request, "claims/admin/advance.html", advance, advance=advance, form=form)
+            if form := next((each for each in (repayment, correction) if each.is_bound), None):
+                form.refuse(refusal)
+            else:
+                messages.error(request, str(refusal))
+        context = {"form": repayment, "correction": correction, "balance": advances.balance_in_words(advance)}
+        return self.page(request, "claims/admin/advance.html", advance, advance=advance, **context)
+
+
+def _act(
+    request: HttpRequest, advance: Advance, action: str, repayment: RepaymentForm, correction: CorrectionForm
+) -> bool:
+    """False if its form has errors."""
+    user = signed_in(request)
+    if action == "repay" and repayment.is_valid():
+        advances.advance_repay(advance_id=advance.pk, user=user, **repayment.cleaned_data)
+    elif action == "correct" and correction.is_valid():
+        advances.advance_correct(advance_id=advance.pk, user=user, **correction.cleaned_data)
+    elif action == "void":
+        advances.advance_void(advance_id=advance.pk, user=user, reason=request.POST.get("reason", ""))
+    elif undone := next((each for each in advance.repayments.all() if action == f"undo-{each.pk}"), None):
+        advances.repayment_undo(repayment_id=undone.pk, user=user)
+    else:
+        return False
+    return True

@@ -17,8 +17,9 @@ from apps.core.errors import InvalidInput, Refusal
 from apps.core.menu import MenuEntry, Section, Waiting
 from apps.expenses.admin.downloads import spreadsheet
 from apps.expenses.admin.forms import PaymentForm, ServiceForm, TakeOutForm
+from apps.expenses.admin.search import NumberSearch
 from apps.expenses.arithmetic import ZERO, total
-from apps.expenses.checks.since import findings_since
+from apps.expenses.checks.since import losses_since
 from apps.expenses.finance import batches, exports
 from apps.expenses.models import Claim, PaymentBatch
 
@@ -26,18 +27,22 @@ Status = Claim.Status
 
 
 def make_batches(request: HttpRequest, claim_ids: Collection[int] | None = None) -> HttpResponse:
+    user, made = signed_in(request), []
     try:
-        made = batches.batches_create(user=signed_in(request), claim_ids=claim_ids)
+        made = batches.batches_create(user=user, claim_ids=claim_ids)
     except Refusal as refusal:
         messages.error(request, str(refusal))
-        made = []
+    left = batches.unbatched_claims() if claim_ids is None else batches.unbatched_claims().filter(id__in=claim_ids)
+    for claim in left if made else ():
+        facts = {"claim": f"{claim.number} {claim.payee}", "why": batches.why_not_batched(claim, user)}
+        messages.warning(request, _("%(claim)s is left out. %(why)s") % facts)
     if len(made) == 1:
         return redirect("admin:expenses_paymentbatch_change", made[0].pk)
     return redirect("admin:expenses_paymentbatch_changelist")
 
 
 @admin.register(PaymentBatch)
-class PaymentBatchAdmin(OwnPages, RecordAdmin):
+class PaymentBatchAdmin(NumberSearch, OwnPages, RecordAdmin):
     menu = [MenuEntry(Section.FINANCE, 20, _("Payment batches"), "payments")]
     list_display = [
         "__str__",
@@ -50,7 +55,9 @@ class PaymentBatchAdmin(OwnPages, RecordAdmin):
         "state",
     ]
     list_select_related = ["entity", "created_by"]
-    search_fields = ["reference"]
+    search_fields = ["reference", "claims__payee__name"]
+    numbers = {"FK": "id", "BX": "claims"}
+    sums = ("payable",)
     change_list_template = "claims/admin/batches.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[PaymentBatch]:
@@ -80,7 +87,7 @@ class PaymentBatchAdmin(OwnPages, RecordAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         batch: PaymentBatch = self.record(request, object_id)
-        claims = list(batch.claims.select_related("payee__bank_account").order_by("id"))
+        claims = list(batch.claims.select_related("payee").order_by("id"))
         downloads = batches.downloads_of(batch)
         action = request.POST.get("action", "")
         forms: dict[str, ServiceForm] = {
@@ -104,7 +111,8 @@ class PaymentBatchAdmin(OwnPages, RecordAdmin):
             batch=batch,
             claims=claims,
             total=total(claim.payable or ZERO for claim in claims),
-            since=findings_since(claims),
+            obstacles={} if batch.paid_on else batches.obstacles(claims),
+            losses={} if batch.paid_on else losses_since(claims),
             downloads=downloads,
             forms=forms,
         )
@@ -121,7 +129,7 @@ def _act_on_batch(
             return spreadsheet(exports.ledger_xlsx(batch.claims.all()), f"{batch}-ledger")
         case "take_out" if forms[action].is_valid():
             batches.batch_take_out(batch_id=batch.pk, user=user, **forms[action].cleaned_data)
-            messages.success(request, _("What was taken out waits for another batch."))
+            messages.success(request, _("What was taken out waits for another batch, or for review if it has changed."))
             return redirect(request.path if batch.claims.exists() else "admin:expenses_paymentbatch_changelist")
         case "pay" if forms[action].is_valid():
             batches.batch_mark_paid(batch_id=batch.pk, user=user, **forms[action].cleaned_data)

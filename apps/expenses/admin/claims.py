@@ -3,7 +3,7 @@ from datetime import date
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Case, QuerySet, When
+from django.db.models import Case, F, QuerySet, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
@@ -19,14 +19,16 @@ from apps.core.menu import MenuEntry, Section, Waiting
 from apps.expenses.admin.batches import make_batches
 from apps.expenses.admin.downloads import spreadsheet
 from apps.expenses.admin.forms import CutForm, ReportForm
+from apps.expenses.admin.search import NumberSearch
 from apps.expenses.assessment import statement_of
-from apps.expenses.checks.since import findings_since
+from apps.expenses.checks.since import losses_since
 from apps.expenses.finance import review
 from apps.expenses.finance.exports import company_bookings_xlsx, ledger_of_days_xlsx, ledger_xlsx
 from apps.expenses.finance.report import spend_report, usual_periods
 from apps.expenses.models import Claim
-from apps.expenses.progress import claim_history
-from apps.expenses.selectors import claim_id_in
+from apps.expenses.progress import claim_history, where_it_stands
+from apps.expenses.selectors import account_of, open_recoveries
+from apps.expenses.services import claim_close
 from apps.expenses.views import version_seen
 
 Status = Claim.Status
@@ -46,7 +48,7 @@ DOWNLOADS: dict[str, Callable[[date, date], bytes]] = {
 
 
 @admin.register(Claim)
-class ClaimAdmin(OwnPages, RecordAdmin):
+class ClaimAdmin(NumberSearch, OwnPages, RecordAdmin):
     menu = [
         MenuEntry(Section.FINANCE, 10, _("Expense claims"), "receipt_long"),
         MenuEntry(Section.FINANCE, 40, _("Spend report"), "bar_chart", view="report"),
@@ -63,23 +65,27 @@ class ClaimAdmin(OwnPages, RecordAdmin):
     ]
     list_select_related = ["payee", "department"]
     list_filter = ["status", "has_breach", "entity", "department"]
-    search_fields = ["title", "payee__name", "payee__username", "=lines__invoice__number"]
+    search_fields = [
+        "title",
+        "payee__name",
+        "payee__username",
+        "=lines__invoice__number",
+        "lines__invoice__seller_name",
+        "lines__description",
+    ]
+    numbers = {"BX": "id", "FK": "batch", "T": "lines__order"}
+    sums = ("claimed", "sanctioned", "payable_sum", "lines__amount", "lines__invoice__total")
+    search_help_text = _("A number, an amount, a person, a seller or an invoice's number")
     actions = ["make_batch", "export_ledger"]
     # What waits for review comes first, the oldest at the top.
     ordering = [Case(When(status=Status.APPROVED, then="submitted_at")).asc(nulls_last=True), "-id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Claim]:
-        return Claim.objects.filter(submitted_at__isnull=False)
+        return Claim.objects.filter(submitted_at__isnull=False).alias(payable_sum=F("sanctioned") - F("offset"))
 
     def waiting(self, request: HttpRequest) -> list[Waiting]:
         count = Claim.objects.filter(status=Status.APPROVED).count()
         return [Waiting(_("Claims to review"), count, query="status__exact=approved")]
-
-    def get_search_results(self, request: HttpRequest, claims: QuerySet[Claim], words: str) -> tuple[Any, bool]:
-        if claim_id := claim_id_in(words):
-            return claims.filter(id=claim_id), False
-        found, repeats = super().get_search_results(request, claims, words)
-        return found, repeats
 
     def get_urls(self) -> list[URLPattern]:
         report = path("report/", self.admin_site.admin_view(self.report_view), name="expenses_claim_report")
@@ -95,7 +101,7 @@ class ClaimAdmin(OwnPages, RecordAdmin):
 
     @display(description=_("status"), label=LABELS)
     def state(self, claim: Claim) -> tuple[str, str]:
-        return claim.status, claim.get_status_display()
+        return claim.status, claim.status_name
 
     @admin.action(description=_("Make a payment batch"))
     def make_batch(self, request: HttpRequest, claims: QuerySet[Claim]) -> HttpResponse:
@@ -128,34 +134,31 @@ class ClaimAdmin(OwnPages, RecordAdmin):
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         claim: Claim = self.record(request, object_id)
         statement, is_own, problem = statement_of(claim), claim.payee == request.user, ""
-        forms = {
-            line.position: CutForm(
-                request.POST or None, prefix=str(line.position), initial={"sanctioned": line.claimed}
-            )
-            for line in statement.lines
-        }
+        losses = losses_since([claim])
+        forms = {line.position: CutForm(request.POST or None, line, losses.get(line)) for line in statement.lines}
         if request.method == "POST":
             try:
                 _decide(request, claim, forms)
             except Refusal as refusal:
                 problem = str(refusal)
             else:
-                messages.success(request, f"{claim} · {Claim.objects.get(id=claim.pk).get_status_display()}")
+                messages.success(request, f"{claim} · {Claim.objects.get(id=claim.pk).status_name}")
                 return _next_to_review(request)
-        since = {line.position: finding for line, finding in findings_since([claim]).items()}
+        others = review.must_sanction_instead(claim, signed_in(request)) if claim.status == Status.APPROVED else []
         return self.page(
             request,
             "claims/admin/review.html",
             claim,
             claim=claim,
             statement=statement,
-            rows=[
-                {"line": each, "form": forms[each.position], "since": since.get(each.position)}
-                for each in statement.lines
-            ],
+            rows=[{"line": each, "form": forms[each.position], "loss": losses.get(each)} for each in statement.lines],
             history=claim_history(claim),
             tone=TONES.get(Status(claim.status), "pending"),
-            can_sanction=claim.status == Status.APPROVED and not is_own,
+            progress=where_it_stands(claim),
+            account=claim.account if claim.status in Claim.REVIEWED else account_of(claim.payee),
+            owed=open_recoveries(claim.payee).exclude(claim=claim),
+            can_sanction=claim.status == Status.APPROVED and not (is_own or others),
+            left_to_others=others and review.left_to_others(others),
             can_send_back=review.can_send_back(claim) and not is_own,
             is_own=is_own,
             reason=request.POST.get("reason", ""),
@@ -165,18 +168,21 @@ class ClaimAdmin(OwnPages, RecordAdmin):
 
 
 def _next_to_review(request: HttpRequest) -> HttpResponse:
-    waiting = Claim.objects.filter(status=Status.APPROVED).exclude(payee=signed_in(request))
-    if claim := waiting.order_by("submitted_at").first():
-        return redirect("admin:expenses_claim_change", claim.pk)
+    user = signed_in(request)
+    for claim in Claim.objects.filter(status=Status.APPROVED).exclude(payee=user).order_by("submitted_at").iterator():
+        if not review.must_sanction_instead(claim, user):
+            return redirect("admin:expenses_claim_change", claim.pk)
     return redirect("admin:expenses_claim_changelist")
 
 
 def _decide(request: HttpRequest, claim: Claim, forms: dict[int, CutForm]) -> None:
     user, decision = signed_in(request), request.POST.get("decision")
-    version = version_seen(request, claim)
+    version = version_seen(request)
     if decision in {"return", "reject"}:
         reason, for_good = request.POST.get("reason", ""), decision == "reject"
         review.claim_send_back(claim_id=claim.pk, user=user, reason=reason, for_good=for_good, version=version)
+    elif decision == "close":
+        claim_close(claim_id=claim.pk, user=user)
     elif decision == "sanction" and all(form.is_valid() for form in forms.values()):
         cuts = {position: review.Cut(**form.cleaned_data) for position, form in forms.items()}
         review.claim_sanction(claim_id=claim.pk, user=user, cuts=cuts, version=version)

@@ -12,8 +12,11 @@ from django_stubs_ext import StrOrPromise
 from apps.accounts.models import User
 from apps.core.amounts import AmountFormField
 from apps.core.errors import InvalidInput, Refusal
+from apps.core.text import shortened
+from apps.expenses.checks.since import Loss
 from apps.expenses.drafts import LARGEST_AMOUNT
-from apps.expenses.models import Claim
+from apps.expenses.finance.recoveries import Way
+from apps.expenses.models import Advance, Claim, ClaimLine, RecoveryLine
 from apps.invoices.forms import DayField
 from apps.orders.models import Order
 from apps.orders.selectors import order_id_in
@@ -37,6 +40,11 @@ class CutForm(forms.Form):
     sanctioned = amount_field(_("Sanctioned"))
     reason = forms.CharField(label=_("Why it is cut"), required=False, max_length=200)
 
+    def __init__(self, data: QueryDict | None, line: ClaimLine, loss: Loss | None) -> None:
+        reason = shortened(str(loss.finding), 200) if loss else line.cut_reason
+        initial = {"sanctioned": loss.worth if loss else line.value, "reason": reason}
+        super().__init__(data, prefix=str(line.position), initial=initial)
+
 
 class PaymentForm(ServiceForm):
     paid_on = DayField(label=_("Payment date"), initial=timezone.localdate)
@@ -56,16 +64,11 @@ class TakeOutForm(ServiceForm):
             del self.fields["not_paid"]
 
 
-class AdvanceForm(ServiceForm):
-    payee = forms.ModelChoiceField(User.objects.filter(is_active=True), label=_("Lent to"))
+class AdvanceTermsForm(ServiceForm):
     amount = amount_field(_("Amount"))
     paid_on = DayField(label=_("Payment date"), initial=timezone.localdate)
     purpose = forms.CharField(label=_("Purpose"), max_length=200)
     order = forms.CharField(label=_("Trip claimed"), required=False, help_text=_("Like T000123. Empty for any claim."))
-
-    def __init__(self, data: QueryDict | None) -> None:
-        super().__init__(data)
-        self.fields["payee"].label_from_instance = lambda user: f"{user} ({user.username})"  # type: ignore[attr-defined]
 
     def clean_order(self) -> Order | None:
         number = self.cleaned_data["order"]
@@ -75,9 +78,46 @@ class AdvanceForm(ServiceForm):
         return order
 
 
+class AdvanceForm(AdvanceTermsForm):
+    payee = forms.ModelChoiceField(User.objects.filter(is_active=True), label=_("Lent to"))
+    field_order = ["payee"]
+
+    def __init__(self, data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.fields["payee"].label_from_instance = lambda user: user.label  # type: ignore[attr-defined]
+
+
+class CorrectionForm(AdvanceTermsForm):
+    reason = forms.CharField(label=_("What was wrong"), max_length=200)
+
+    def __init__(self, data: QueryDict | None, advance: Advance) -> None:
+        order = advance.order.number if advance.order else ""
+        super().__init__(data, initial={**vars(advance), "order": order}, auto_id="correct_%s")
+
+
 class RepaymentForm(ServiceForm):
-    amount = amount_field(_("Amount paid back"))
+    amount = amount_field(_("Amount"))
+    paid_on = DayField(label=_("Payment date"), initial=timezone.localdate, required=False)
     balance = forms.DecimalField(widget=forms.HiddenInput)
+
+
+class SettlementForm(ServiceForm):
+    way = forms.ChoiceField(label=_("How it is settled"), choices=[("", "—"), *Way.choices])
+    settled_on = DayField(label=_("Date"), initial=timezone.localdate)
+    reason = forms.CharField(label=_("Reason (needed to waive any of it)"), required=False, max_length=200)
+    due = forms.DecimalField(widget=forms.HiddenInput)
+
+    def __init__(self, data: QueryDict | None, lines: Sequence[RecoveryLine]) -> None:
+        super().__init__(data)
+        self.positions = [each.line.position for each in lines]
+        for each in lines:
+            self.fields[f"line{each.line.position}"] = amount_field(_("Recover of %(line)s") % {"line": each})
+            self.initial[f"line{each.line.position}"] = each.amount
+        self.order_fields(["way", *(f"line{position}" for position in self.positions)])
+
+    def clean(self) -> None:
+        amounts = {position: self.cleaned_data.pop(f"line{position}", None) for position in self.positions}
+        self.cleaned_data["amounts"] = amounts
 
 
 class ReportForm(forms.Form):

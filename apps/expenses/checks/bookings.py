@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from datetime import date, timedelta
 from decimal import Decimal
 
 from django.db.models import Q, QuerySet
@@ -13,25 +14,32 @@ from apps.expenses.arithmetic import ZERO
 from apps.expenses.findings import Finding, found
 from apps.expenses.journeys import Cost, costs_of
 from apps.expenses.matching import ISSUED_WITHIN
-from apps.expenses.models import Claim, ClaimLine, Kind
+from apps.expenses.models import ClaimLine, Kind
+from apps.expenses.selectors import held_lines, paid_for
 from apps.invoices.models import Invoice
 from apps.places.vocabulary import Kind as Travel
 
-# How far back an invoice is compared with the payee's bookings.
-LATEST_BOOKINGS = 300
+# Nothing is on sale this long before its day.
+BOOKED_WITHIN = timedelta(days=500)
 
 
 class BookingBook:
-    def __init__(self, payee: User, invoices: Collection[Invoice], booking_ids: Collection[int] = ()) -> None:
-        latest = Q(id__in=payee.bookings.values("id")[:LATEST_BOOKINGS]) | Q(id__in=booking_ids, traveller=payee)
-        numbered = Q(invoice_number__in=[each.number for each in invoices if each.number])
-        self.costs = costs_of(Booking.objects.filter(latest | numbered).prefetch_related("money"))
+    def __init__(
+        self, payee: User, booking_ids: Collection[int], invoices: Collection[Invoice] = (), days: Collection[date] = ()
+    ) -> None:
+        """It has the bookings that are named, and every one that could be for these invoices or days."""
+        wanted = Q(id__in=booking_ids, traveller=payee)
+        wanted |= Q(invoice_number__in=[each.number for each in invoices if each.number])
+        if days := [*days, *filter(None, (each.travel_date or each.date for each in invoices))]:
+            wanted |= Q(traveller=payee, created_at__date__gte=min(days) - BOOKED_WITHIN)
+        self.costs = costs_of(Booking.objects.filter(wanted).prefetch_related("money"))
         self.own = {cost.booking.pk: cost for cost in self.costs if cost.booking.traveller_id == payee.pk}
         # By booking, and by whether it is its fee or its fare.
         self.taken: dict[tuple[int | None, bool], Decimal] = defaultdict(lambda: ZERO)
-        held = ClaimLine.objects.filter(claim__payee=payee, claim__status__in=Claim.HOLDING)
+        held = held_lines().filter(claim__payee=payee)
         for line in held.filter(booking__in=self.own):
             self.take(line)
+            self.taken[line.booking_id, line.kind == Kind.FEE] -= line.value - paid_for(line)
         if advanced := [cost for cost in self.own.values() if cost.fare]:
             self._take_unlinked(held.filter(booking=None, kind__in=Travel.values), advanced)
 
@@ -56,8 +64,22 @@ class BookingBook:
                 yield found("company_paid", booking=cost.title)
             elif yuan > left:
                 yield found("over_booking", left=format_money(left))
+            elif cost.booking.is_replaced and cost.booking.is_live:
+                yield found("replaced_booking")
         if line.invoice and (finding := self._resemblance(line, line.invoice)):
             yield finding
+        elif line.booking_id is None:
+            yield from self._nights_booked(line)
+
+    def _nights_booked(self, line: ClaimLine) -> Iterator[Finding]:
+        """The nights of the line's own trip are counted instead."""
+        for cost in self.own.values() if line.nights else ():
+            booking = cost.booking
+            is_other_stay = booking.is_live and booking.kind == Kind.HOTEL and booking.order_id != line.order_id
+            nights = [day for day in line.nights_stayed if booking.starts_on <= day < booking.ends_on]
+            if cost.company and is_other_stay and nights:
+                yield found("night_booked", booking=cost.title, date=min(nights))
+                return
 
     def _resemblance(self, line: ClaimLine, invoice: Invoice) -> Finding | None:
         others = [cost for cost in self.costs if cost.booking.pk != line.booking_id]

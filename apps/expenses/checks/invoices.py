@@ -6,17 +6,31 @@ from collections.abc import Collection, Iterator
 from decimal import Decimal
 
 from apps.accounts.models import LegalEntity, User
+from apps.core.money import format_money
 from apps.expenses.arithmetic import ZERO
 from apps.expenses.findings import Finding, found
-from apps.expenses.identity import held_relatives, is_same, looks_alike
+from apps.expenses.identity import (
+    Copies,
+    has_sure_number,
+    is_same,
+    is_same_journey,
+    is_same_paper,
+    looks_alike,
+    numbers_of,
+    refers_to,
+    relatives_on_record,
+)
 from apps.expenses.models import Claim, ClaimLine
+from apps.expenses.red_letters import totals_left
+from apps.expenses.selectors import held_lines, paid_for
 from apps.invoices.fields import TICKETS, VAT, Source, Type
 from apps.invoices.models import Invoice
 from apps.invoices.reading.values import plain
+from apps.invoices.selectors import invoices_of
 
 NAME_NO_BUYER = (Type.TAXI, Type.RAIL_PAPER, Type.RECEIPT)
 # Changing one of these can get an invoice past a check.
-DECISIVE = ("number", "currency", "buyer_name", "buyer_tax_id", "passenger")
+DECISIVE = ("number", "currency", "buyer_name", "buyer_tax_id", "passenger", "service", "travel_date", "replaces")
 
 
 class InvoiceBook:
@@ -24,14 +38,19 @@ class InvoiceBook:
 
     def __init__(self, payee: User, invoices: Collection[Invoice]) -> None:
         self.payee = payee
-        self.held = list(held_relatives(invoices)) if invoices else []
-        self.reversed = reversed_numbers(invoices)
+        relatives = list(relatives_on_record(invoices)) if invoices else []
+        self.on_record = Copies(relatives)
+        self.held = [each for each in relatives if each.is_claimed]
+        self.left = totals_left([*invoices, *self.held]) if invoices else {}
+        numbers = [number for each in invoices for number in numbers_of(each)]
+        self.reissues = list(invoices_of(payee).filter(replaces__in=numbers).exclude(replaces=""))
         self.taken: dict[int, Decimal] = defaultdict(lambda: ZERO)
+        self.paid: dict[int, Decimal] = defaultdict(lambda: ZERO)
         self.claims: dict[int, Claim] = {}
         self.seen: dict[int, Invoice] = {}
-        holding = ClaimLine.objects.filter(invoice__in=self.held, claim__status__in=Claim.HOLDING)
-        for line in holding.select_related("claim"):
+        for line in held_lines().filter(invoice__in=self.held).select_related("claim"):
             self.taken[line.invoice_id or 0] += line.amount
+            self.paid[line.invoice_id or 0] += paid_for(line)
             self.claims[line.invoice_id or 0] = line.claim
 
     def take(self, invoice: Invoice, amount: Decimal) -> None:
@@ -45,22 +64,29 @@ class InvoiceBook:
         if invoice.total < 0:
             yield found("red_letter")
             return
-        if invoice.number in self.reversed:
-            yield found("reversed")
+        standing = self.left.get(invoice.pk, invoice.total)
+        if reissue := next((each for each in self.reissues if refers_to(each, each.replaces, invoice)), None):
+            yield found("replaced", number=reissue.number)
+        elif standing < invoice.total:
+            yield found("part_reversed", left=format_money(standing)) if standing else found("reversed")
         if invoice.currency != line.currency:
             yield found("other_currency", currency=invoice.currency)
-        yield self._uniqueness(invoice, line.amount)
-        if line.amount < invoice.total:
+        if repeat := self._repeat(invoice, line.amount, standing or invoice.total):
+            yield repeat
+        elif has_sure_number(invoice):
+            yield found("unique")
+        yield from _number(invoice)
+        if line.amount < standing:
             yield found("part", total=invoice.total_shown)
         yield from _parties(invoice, self.payee)
         yield from _alterations(invoice)
-        notes = {"no_identity": not invoice.number, "corrected": invoice.corrections, "doubtful": invoice.doubts}
+        notes = {"corrected": invoice.corrections, "doubtful": invoice.doubts}
         yield from (found(code) for code, applies in notes.items() if applies)
 
-    def _uniqueness(self, invoice: Invoice, amount: Decimal) -> Finding:
-        held = [other for other in self.held if other != invoice]
-        seen = [other for other in self.seen.values() if other != invoice]
-        left = (invoice.total or ZERO) - self.taken[invoice.pk]
+    def _repeat(self, invoice: Invoice, amount: Decimal, standing: Decimal) -> Finding | None:
+        held = [other for other in self.held if other != invoice and not self._is_void(other, beside=invoice)]
+        seen = [other for other in self.seen.values() if other != invoice and self.left.get(other.pk) != ZERO]
+        left = standing - self.taken[invoice.pk]
         copy = next((other for other in held if is_same(invoice, other)), invoice if left <= 0 else None)
         if copy and (claim := self.claims.get(copy.pk)):
             is_own = claim.payee_id == self.payee.pk
@@ -68,14 +94,25 @@ class InvoiceBook:
         if any(is_same(invoice, other) for other in seen):
             return found("second_copy")
         if amount > left:
-            return found("over_total", left=f"{invoice.currency} {left}")
-        return found("look_alike" if any(looks_alike(invoice, other) for other in [*held, *seen]) else "unique")
+            return found("over_total", left=f"{invoice.currency} {max(left, ZERO)}")
+        for code, resembles in (("same_journey", is_same_journey), ("look_alike", looks_alike)):
+            if alike := [other for other in [*held, *seen] if resembles(invoice, other)]:
+                numbers = dict.fromkeys(self.claims[each.pk].number for each in alike if each.pk in self.claims)
+                return found(code, see=", ".join(numbers) or None)
+        return None
+
+    def _is_void(self, held: Invoice, *, beside: Invoice) -> bool:
+        """One that was cancelled, and that cost the company nothing in the end, leaves room for its re-issue."""
+        return self.left.get(held.pk) == ZERO and not self.paid[held.pk] and not is_same_paper(held, beside)
 
 
-def reversed_numbers(invoices: Collection[Invoice]) -> set[str]:
-    """Those that a red-letter invoice, uploaded by anyone, has cancelled."""
-    red = Invoice.objects.filter(reverses__in=[each.number for each in invoices], total__lt=0).exclude(reverses="")
-    return set(red.values_list("reverses", flat=True))
+def _number(invoice: Invoice) -> Iterator[Finding]:
+    if not invoice.number:
+        yield found("no_identity")
+    elif not invoice.has_possible_number:
+        yield found("impossible_number", number=invoice.number)
+    elif not has_sure_number(invoice):
+        yield found("unsure_number")
 
 
 def _alterations(invoice: Invoice) -> Iterator[Finding]:

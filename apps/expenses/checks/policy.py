@@ -67,8 +67,10 @@ def hotel_finding(line: ClaimLine, policy: Policy, yuan: Decimal) -> tuple[Findi
     """With the part that policy leaves to the traveller."""
     if not line.nights:
         return found("no_nights"), ZERO
-    verdict = judge(policy, Spending("hotel", line.city, line.date, line.nights, yuan)) if line.city else None
-    if verdict is None or verdict.allowed is None:
+    if line.city is None:
+        return found("no_city"), ZERO
+    verdict = judge(policy, Spending("hotel", line.city, line.date, line.nights, yuan))
+    if verdict.allowed is None:
         return found("no_cap"), ZERO
     figures = {"allowed": format_money(verdict.allowed), "nights": line.nights}
     if verdict.compliance == Compliance.WITHIN:
@@ -80,10 +82,10 @@ def hotel_finding(line: ClaimLine, policy: Policy, yuan: Decimal) -> tuple[Findi
 def class_findings(line: ClaimLine, policy: Policy) -> Iterator[Finding]:
     """A booking's class was judged when it was booked."""
     taken = line.invoice.travel_class if line.invoice else ""
-    if line.booking_id or not taken:
+    if line.booking_id:
         return
     # An airline's many letters for discounted fares are all economy, but which they are differs between airlines.
-    is_known = cabin_named(taken) if line.kind == Kind.FLIGHT else train_class_named(taken)
+    is_known = taken and (cabin_named(taken) if line.kind == Kind.FLIGHT else train_class_named(taken))
     verdict = judge(policy, Journey(Travel(line.kind), line.city, line.date, taken)) if line.city and is_known else None
     if verdict is None or verdict.compliance == Compliance.NO_RULE:
         yield found("no_class_rule")

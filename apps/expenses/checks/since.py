@@ -1,40 +1,118 @@
-"""What can happen after a claim was submitted, and must stop finance from paying a line in full."""
+"""What can happen after a claim was submitted, and leaves a line worth less than is paid for it."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
 
-from django.db.models import F, Q, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import F, Q
 
+from apps.bookings.models import Booking
 from apps.core.money import format_money
-from apps.expenses.checks.invoices import reversed_numbers
+from apps.expenses.arithmetic import ZERO, total
+from apps.expenses.days import STILL_TRAVELLED
 from apps.expenses.findings import Finding, found
-from apps.expenses.journeys import TRAVELLED, Cost
-from apps.expenses.models import Claim, ClaimDay, ClaimLine
+from apps.expenses.identity import is_reissue, is_same_paper
+from apps.expenses.journeys import TRAVELLED, Cost, costs_of
+from apps.expenses.models import Claim, ClaimDay, ClaimLine, Kind
+from apps.expenses.red_letters import totals_left
+from apps.expenses.selectors import held_lines, paid_for
+from apps.invoices.models import Invoice
+from apps.orders.models import Traveller
+from apps.places.vocabulary import Kind as Travel
 
 
-def findings_since(claims: Collection[Claim]) -> dict[ClaimLine, Finding]:
-    """A line that finance has cut has been dealt with."""
-    held = ClaimLine.objects.filter(claim__status__in=Claim.HOLDING)
-    lines = held.filter(claim__in=claims, claimed__gt=0).exclude(sanctioned__lt=F("claimed"))
-    lines = lines.select_related("claim", "invoice", "booking").prefetch_related("booking__money")
-    cancelled = reversed_numbers([line.invoice for line in lines if line.invoice])
-    for_bookings = held.filter(booking__in={line.booking_id for line in lines}).order_by().values_list("booking")
-    taken = dict(for_bookings.annotate(sum=Sum(Coalesce("sanctioned", "claimed"))))
-    changed_trips = _changed_trips(claims)
+@dataclass(frozen=True)
+class Loss:
+    finding: Finding
+    # The most that the line is worth now.
+    worth: Decimal
 
-    findings = {}
+
+Losses = Iterator[tuple[ClaimLine, Loss]]
+
+
+def losses_since(claims: Collection[Claim]) -> dict[ClaimLine, Loss]:
+    """Of several causes on one line, the one that leaves the least."""
+    lines = list(held_lines().filter(claim__in=claims).select_related("claim", "invoice__original", "booking"))
+    losses: dict[ClaimLine, Loss] = {}
+    for find in (_reversed, _refunded, _days_lost, _cancelled):
+        for line, loss in find(lines):
+            if loss.worth < (losses[line].worth if line in losses else line.value):
+                losses[line] = loss
+    return dict(sorted(losses.items(), key=lambda pair: (pair[0].claim_id, pair[0].position)))
+
+
+def _reversed(lines: Sequence[ClaimLine]) -> Losses:
+    left = totals_left({line.invoice for line in lines if line.invoice})
     for line in lines:
-        if line.invoice and line.invoice.number in cancelled:
-            findings[line] = found("reversed")
-        elif line.is_allowance and (line.claim_id, line.order_id) in changed_trips:
-            findings[line] = found("trip_changed")
-        elif line.booking and taken[line.booking_id] > (cost := Cost.of(line.booking)).fare + cost.fee:
-            findings[line] = found("refunded", left=format_money(cost.fare + cost.fee))
-    return findings
+        if line.invoice is None or (standing := left.get(line.invoice.pk)) is None:
+            continue
+        if line.claim.status == Claim.Status.PAID:  # The expense stands, and its new invoice cannot be claimed again.
+            standing += _reissued_for(line.invoice)
+        earlier = held_lines().filter(invoice=line.invoice, id__lt=line.pk)
+        worth = max(standing - total(min(each.amount, paid_for(each)) for each in earlier), ZERO)
+        yield line, Loss(found("part_reversed", left=format_money(standing)) if standing else found("reversed"), worth)
 
 
-def _changed_trips(claims: Collection[Claim]) -> set[tuple[int, int]]:
-    """Each claim with the order that no longer has all of its days."""
-    first, last = F("order__revision_in_force__start_date"), F("order__revision_in_force__end_date")
-    still_stands = Q(order__status__in=TRAVELLED, date__gte=first, date__lte=last)
-    return set(ClaimDay.objects.filter(~still_stands, claim__in=claims).values_list("claim", "order"))
+def _reissued_for(old: Invoice) -> Decimal:
+    same_day = Q(travel_date=old.travel_date, service=old.service) if old.service else Q(id=None)
+    candidates = Invoice.objects.filter(Q(replaces=old.number) | same_day, owner=old.owner_id, total__gt=0)
+    reissues = [each for each in candidates if is_reissue(each, old) and not is_same_paper(each, old)]
+    left = totals_left(reissues)
+    return max((left.get(each.pk, each.total or ZERO) for each in reissues), default=ZERO)
+
+
+def _refunded(lines: Sequence[ClaimLine]) -> Losses:
+    """The earlier line has the first call on what a booking still costs."""
+    travel = [line for line in lines if line.booking_id or line.kind in Travel.values]
+    bookings = Booking.objects.filter(
+        Q(id__in=[line.booking_id for line in travel])
+        | Q(order__in=[line.order_id for line in travel])
+        | Q(traveller__in=[line.claim.payee_id for line in travel if line.order_id is None])
+    )
+    costs: dict[int, list[Cost]] = defaultdict(list)
+    for cost in costs_of(bookings.prefetch_related("money")):
+        costs[cost.booking.traveller_id].append(cost)
+    for line in travel:
+        own = _cost_of(line, costs[line.claim.payee_id])
+        # A cancellation can still fail, and nobody is asked for money back until it is certain.
+        if own is None or (own.booking.status == Booking.Status.CANCELLING and line.claim.status == Claim.Status.PAID):
+            continue
+        earlier = held_lines().filter(booking=own.booking, id__lt=line.pk)
+        worth = max(own.fare + own.fee - total(map(paid_for, earlier)), ZERO)
+        yield line, Loss(found("refunded", left=format_money(own.fare + own.fee)), worth)
+
+
+def _cost_of(line: ClaimLine, costs: Sequence[Cost]) -> Cost | None:
+    """The line's own booking, or a cancelled one whose invoice it is. One that stands instead takes its place."""
+    if line.booking_id:
+        return next((cost for cost in costs if cost.booking.pk == line.booking_id), None)
+    alike = [cost for cost in costs if cost.was_for(line)]
+    return None if any(cost.booking.is_live for cost in alike) else next(filter(Cost.was_advanced, alike), None)
+
+
+def _days_lost(lines: Sequence[ClaimLine]) -> Losses:
+    allowances = [line for line in lines if line.is_allowance]
+    standing: dict[tuple[int, int | None], list[ClaimDay]] = defaultdict(list)
+    for day in ClaimDay.objects.filter(STILL_TRAVELLED, claim__in={line.claim_id for line in allowances}, is_held=True):
+        standing[day.claim_id, day.order_id].append(day)
+    for line in allowances:
+        days = standing[line.claim_id, line.order_id]
+        worth = total(day.meal if line.kind == Kind.MEAL_ALLOWANCE else day.transport for day in days)
+        yield line, Loss(found("trip_changed"), worth)
+
+
+def _cancelled(lines: Sequence[ClaimLine]) -> Losses:
+    """Fees fall due because of a cancellation, and a line that was approved for a cancelled trip stands."""
+    travelling = Traveller.objects.filter(
+        revision__order__in={line.order_id for line in lines},
+        revision__order__status__in=TRAVELLED,
+        revision__order__revision_in_force=F("revision"),
+    )
+    standing = set(travelling.values_list("revision__order", "user"))
+    for line in lines:
+        is_fee = line.kind == Kind.FEE or (line.booking is not None and not line.booking.is_live)
+        is_known = is_fee or line.is_allowance or any(each.code == "cancelled_trip" for each in line.findings)
+        if line.order_id and (line.order_id, line.claim.payee_id) not in standing and not is_known:
+            yield line, Loss(found("trip_cancelled"), ZERO)

@@ -1,52 +1,26 @@
-"""Money lent before a trip, and how it comes back."""
+"""Money lent before a trip, how it comes back, and how a mistake in either is put right."""
 
-from collections.abc import Collection
+from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.core.audit import audit
-from apps.core.errors import InvalidInput, WrongState
+from apps.core.errors import InvalidInput, NotFound, WrongState
 from apps.core.money import format_money
-from apps.expenses.arithmetic import ZERO, offsets, total
-from apps.expenses.finance.staff import require_finance
-from apps.expenses.locks import payee_lock
-from apps.expenses.models import Advance, Claim
+from apps.core.redaction import mask_typed
+from apps.expenses.arithmetic import ZERO
+from apps.expenses.finance.reopening import claim_reopen
+from apps.expenses.finance.staff import read_reason, require_finance
+from apps.expenses.locks import payee_lock, payments_lock
+from apps.expenses.models import Advance, Claim, Recovery, Repayment
+from apps.notifications.services import notify
 from apps.orders.models import Order
-
-
-def open_advances(payee: User) -> QuerySet[Advance]:
-    return payee.advances.filter(amount__gt=F("offset") + F("repaid")).order_by("paid_on", "id")
-
-
-def advances_against(payee: User, order_ids: Collection[int], due: Decimal) -> list[tuple[Advance, Decimal]]:
-    """What a claim would settle. An advance for another trip is left for that trip's claim, unless it is off."""
-    is_off = Q(order__status__in=[Order.Status.CANCELLED, Order.Status.REJECTED])
-    advances = list(open_advances(payee).filter(Q(order=None) | Q(order__in=order_ids) | is_off))
-    taken = offsets(due, [advance.balance for advance in advances])
-    return [(advance, amount) for advance, amount in zip(advances, taken, strict=True) if amount]
-
-
-def advances_offset(claim: Claim, due: Decimal) -> Decimal:
-    """The caller holds the payee's lock."""
-    order_ids = {line.order_id for line in claim.lines.all() if line.order_id}
-    settled = advances_against(claim.payee, order_ids, due)
-    for advance, amount in settled:
-        claim.offsets.create(advance=advance, amount=amount)
-        Advance.objects.filter(id=advance.pk).update(offset=F("offset") + amount)
-    return total(amount for _advance, amount in settled)
-
-
-def advances_reopen(claim: Claim) -> None:
-    """The caller holds the payee's lock."""
-    for offset in claim.offsets.all():
-        Advance.objects.filter(id=offset.advance_id).update(offset=F("offset") - offset.amount)
-        offset.delete()
 
 
 @transaction.atomic
@@ -54,14 +28,9 @@ def advance_record(
     *, user: User, payee: User, amount: Decimal, paid_on: date, purpose: str, order: Order | None = None
 ) -> Advance:
     require_finance(user, for_payee_id=payee.pk)
-    if amount <= ZERO:
-        raise InvalidInput({"amount": _("Enter an amount above zero.")})
-    if paid_on > timezone.localdate():
-        raise InvalidInput({"paid_on": _("Record it once the money has gone out.")})
-    if order and not order.revision.travellers.filter(user=payee).exists():
-        raise InvalidInput({"order": _("This person does not travel on that trip.")})
+    _check_terms(payee, amount, paid_on, order)
     payee_lock(payee.pk)
-    terms = {"amount": amount, "paid_on": paid_on, "purpose": purpose, "order": order}
+    terms = {"amount": amount, "paid_on": paid_on, "purpose": mask_typed(purpose), "order": order}
     if same := payee.advances.filter(**terms).first():
         raise WrongState(
             _("This is recorded already, as %(advance)s. If it is a second one, say so in its purpose.")
@@ -69,22 +38,151 @@ def advance_record(
         )
     advance = payee.advances.create(**terms, recorded_by=user)
     audit("advance.recorded", advance, actor=user, amount=amount)
+    _tell(advance, lambda: _("Finance has recorded an advance of %(amount)s") % {"amount": format_money(amount)})
     return advance
 
 
 @transaction.atomic
-def advance_repay(*, advance_id: int, user: User, amount: Decimal, balance: Decimal) -> Advance:
-    """`balance` is the one that the person saw, so that a form sent twice counts once."""
-    advance = Advance.objects.get(id=advance_id)
-    require_finance(user, for_payee_id=advance.payee_id)
-    payee_lock(advance.payee_id)
-    advance.refresh_from_db()
+def advance_correct(
+    *,
+    advance_id: int,
+    user: User,
+    amount: Decimal,
+    paid_on: date,
+    purpose: str,
+    order: Order | None = None,
+    reason: str,
+) -> Advance:
+    advance = _locked(advance_id, user)
+    _check_terms(advance.payee, amount, paid_on, order if order != advance.order else None)
+    _require_own_terms(advance)
+    return _rewrite(advance, user, reason, amount=amount, paid_on=paid_on, purpose=mask_typed(purpose), order=order)
+
+
+@transaction.atomic
+def advance_void(*, advance_id: int, user: User, reason: str) -> Advance:
+    """For one that was never paid, or was recorded for the wrong person. Correcting it brings it back."""
+    advance = _locked(advance_id, user)
+    _require_own_terms(advance)
+    return _rewrite(advance, user, reason, amount=ZERO)
+
+
+@transaction.atomic
+def advance_repay(
+    *, advance_id: int, user: User, amount: Decimal, balance: Decimal, paid_on: date | None = None
+) -> Advance:
+    """`balance` is the one that the person saw, so that a form sent twice counts once.
+
+    Where the balance is negative, this records that the company has paid the excess to the payee.
+    """
+    advance, paid_on = _locked(advance_id, user), paid_on or timezone.localdate()
     if balance != advance.balance:
         raise WrongState(_("The balance has changed since you opened this page. Check it again."))
-    if not ZERO < amount <= advance.balance:
-        problem = _("Enter an amount above zero and at most %(limit)s.") % {"limit": format_money(advance.balance)}
+    if not ZERO < amount <= abs(balance):
+        problem = _("Enter an amount above zero and at most %(limit)s.") % {"limit": format_money(abs(balance))}
         raise InvalidInput({"amount": problem})
-    advance.repaid += amount
-    advance.save(update_fields=["repaid"])
-    audit("advance.repaid", advance, actor=user, amount=amount)
+    if not advance.paid_on <= paid_on <= timezone.localdate():
+        raise InvalidInput({"paid_on": _("Enter a day between the advance and today.")})
+    repayment = advance.repayments.create(amount=amount.copy_sign(balance), paid_on=paid_on, recorded_by=user)
+    advance.repaid += repayment.amount
+    _save(advance)
+    audit("advance.repaid", advance, actor=user, amount=repayment.amount, paid_on=paid_on)
+    facts = {"amount": format_money(amount), "day": paid_on}
+    _tell(
+        advance,
+        lambda: (
+            (_("You paid back %(amount)s on %(day)s") if balance > 0 else _("You were paid %(amount)s on %(day)s"))
+            % facts
+        ),
+    )
     return advance
+
+
+@transaction.atomic
+def repayment_undo(*, repayment_id: int, user: User) -> Advance:
+    """It stays in the advance's history, and no longer counts."""
+    if (repayment := Repayment.objects.filter(id=repayment_id).first()) is None:
+        raise NotFound
+    advance = _locked(repayment.advance_id, user)
+    if Repayment.objects.filter(id=repayment_id, undone_at=None).update(undone_by=user, undone_at=timezone.now()):
+        advance.repaid -= repayment.amount
+        _save(advance)
+        audit("advance.repayment_undone", advance, actor=user, amount=repayment.amount)
+        facts = {"amount": format_money(repayment.size), "day": repayment.paid_on}
+        _tell(advance, lambda: _("Finance has undone the entry of %(amount)s on %(day)s") % facts)
+    return advance
+
+
+def balance_in_words(advance: Advance) -> str:
+    facts = {"amount": format_money(abs(advance.balance))}
+    if advance.balance < 0:
+        return _("More was settled than was lent, so the company owes %(amount)s.") % facts
+    return _("%(amount)s is still owed.") % facts if advance.balance else _("Nothing is owed.")
+
+
+def _check_terms(payee: User, amount: Decimal, paid_on: date, order: Order | None) -> None:
+    if amount <= ZERO:
+        raise InvalidInput({"amount": _("Enter an amount above zero.")})
+    if paid_on > timezone.localdate():
+        raise InvalidInput({"paid_on": _("Record it once the money has gone out.")})
+    if order and not order.revision.travellers.filter(user=payee).exists():
+        raise InvalidInput({"order": _("This person does not travel on that trip.")})
+
+
+def _require_own_terms(advance: Advance) -> None:
+    if recovery := Recovery.objects.filter(advance=advance).first():
+        raise WrongState(_("This is the deduction of %(recovery)s. Reopen that to change it.") % {"recovery": recovery})
+
+
+def _rewrite(advance: Advance, user: User, reason: str, **terms: object) -> Advance:
+    before = {name: getattr(advance, name) for name in ("amount", "paid_on", "purpose", "order")}
+    if before | terms == before:
+        return advance
+    advance.corrections.create(**before, reason=(reason := read_reason(reason)), made_by=user)
+    if any(terms.get(name, before[name]) != before[name] for name in ("amount", "order")):
+        for claim in Claim.objects.filter(offsets__advance=advance, status=Claim.Status.SANCTIONED):
+            claim_reopen(claim, Claim.Cause.ADVANCE)
+        advance.refresh_from_db()
+    for name, value in terms.items():
+        setattr(advance, name, value)
+    _save(advance)
+    action = "advance.voided" if advance.is_void else "advance.corrected"
+    audit(action, advance, actor=user, amount=advance.amount, before=before["amount"])
+    facts = {"before": format_money(before["amount"]), "amount": format_money(advance.amount)}
+    _tell(
+        advance,
+        lambda: (
+            (
+                _("Finance has voided an advance of %(before)s")
+                if advance.is_void
+                else _("Finance has corrected an advance of %(before)s, which is now for %(amount)s")
+            )
+            % facts
+        ),
+        reason,
+    )
+    return advance
+
+
+def _save(advance: Advance) -> None:
+    advance.excess = max(-advance.balance, ZERO)
+    advance.save()
+
+
+def _locked(advance_id: int, user: User) -> Advance:
+    if (advance := Advance.objects.filter(id=advance_id).first()) is None:
+        raise NotFound
+    require_finance(user, for_payee_id=advance.payee_id)
+    payments_lock()
+    payee_lock(advance.payee_id)
+    advance.refresh_from_db()
+    return advance
+
+
+def _tell(advance: Advance, news: Callable[[], str], reason: str = "") -> None:
+    notify(
+        user=advance.payee,
+        title=lambda: f"{news()} · {advance}",
+        body=lambda: "\n".join(filter(None, [advance.purpose, reason, balance_in_words(advance)])),
+        link=reverse("claims"),
+    )

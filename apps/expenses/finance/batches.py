@@ -1,7 +1,7 @@
 """Gather sanctioned claims, and mark them paid, once."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import date
 
 from django.db import transaction
@@ -13,48 +13,109 @@ from apps.accounts.models import User
 from apps.core.audit import audit
 from apps.core.errors import InvalidInput, NotAllowed, NotFound, WrongState
 from apps.core.models import AuditEntry
-from apps.expenses.finance.staff import require_finance
-from apps.expenses.models import Claim, PaymentBatch
-from apps.expenses.progress import claim_move
+from apps.expenses.finance.recoveries import recovery_follow
+from apps.expenses.finance.reopening import cause_to_review, claim_recheck
+from apps.expenses.finance.staff import approver_ids, finance_besides, require_finance
+from apps.expenses.locks import claim_lock, payments_lock
+from apps.expenses.models import Claim, ClaimEvent, PaymentBatch
+from apps.expenses.progress import claim_move, claim_record
+from apps.expenses.selectors import account_of
 
 MOST_CLAIMS = 1000
 TRANSFERS_DOWNLOADED = "batch.transfers_downloaded"
 
 
+def unbatched_claims() -> QuerySet[Claim]:
+    return Claim.objects.filter(status=Claim.Status.SANCTIONED, batch=None).select_related("payee").order_by("id")
+
+
+def why_not_batched(claim: Claim, user: User) -> str:
+    """Nothing, if this person may put it in a batch."""
+    if claim.payee_id == user.pk:
+        return _("This is your own money, so someone else in finance must do it.")
+    if _decided_alone(claim, user) and finance_besides([claim.payee_id, user.pk]):
+        return _("You approved and sanctioned it, so someone else must put it in a batch.")
+    if cause := cause_to_review(claim):
+        return str(cause.label)
+    return _("No bank account is on file.") if claim.payable and claim.account is None else ""
+
+
 @transaction.atomic
 def batches_create(*, user: User, claim_ids: Collection[int] | None = None) -> list[PaymentBatch]:
-    """One for each entity, of these claims or of all that wait. The person's own are left for someone else."""
+    """Of these claims or of all that wait, for each entity. `why_not_batched` says why any is left."""
     require_finance(user)
-    waiting = Claim.objects.filter(status=Claim.Status.SANCTIONED, batch=None).exclude(payee=user)
-    if claim_ids is not None:
-        waiting = waiting.filter(id__in=claim_ids)
-    by_entity: dict[int | None, list[int]] = defaultdict(list)
-    for claim in waiting.select_for_update(no_key=True).order_by("id")[:MOST_CLAIMS]:
-        by_entity[claim.entity_id].append(claim.pk)
+    payments_lock()
+    waiting = unbatched_claims() if claim_ids is None else unbatched_claims().filter(id__in=claim_ids)
+    by_entity: dict[int | None, list[Claim]] = defaultdict(list)
+    left = []
+    for claim in waiting.select_for_update(no_key=True, of=["self"]):
+        if why := why_not_batched(claim, user):
+            left.append(f"{claim.number} {claim.payee}: {why}")
+        else:
+            by_entity[claim.entity_id].append(claim)
     if not by_entity:
-        raise WrongState(_("There is no claim to add: it must be sanctioned, in no other batch, and not your own."))
-    batches = []
-    for entity_id, ids in by_entity.items():
-        batches.append(batch := PaymentBatch.objects.create(entity_id=entity_id, created_by=user))
-        Claim.objects.filter(id__in=ids).update(batch=batch)
-        audit("batch.created", batch, actor=user, claims=ids)
-    return batches
+        raise WrongState(
+            " ".join([_("There is no claim to add: it must be sanctioned, and in no other batch."), *left])
+        )
+    return [
+        _batch_of(claims[first : first + MOST_CLAIMS], entity_id, user)
+        for entity_id, claims in by_entity.items()
+        for first in range(0, len(claims), MOST_CLAIMS)
+    ]
+
+
+def _batch_of(claims: list[Claim], entity_id: int | None, user: User) -> PaymentBatch:
+    batch, ids = PaymentBatch.objects.create(entity_id=entity_id, created_by=user), [claim.pk for claim in claims]
+    Claim.objects.filter(id__in=ids).update(batch=batch)
+    audit("batch.created", batch, actor=user, claims=ids)
+    for claim in claims:
+        if _decided_alone(claim, user):
+            claim_record(claim, ClaimEvent.BATCHED_ALONE, actor=user, by_finance=True)
+    return batch
+
+
+def _decided_alone(claim: Claim, user: User) -> bool:
+    return claim.reviewer_id == user.pk and user.pk in approver_ids(claim)
 
 
 @transaction.atomic
 def batch_mark_paid(*, batch_id: int, user: User, paid_on: date, reference: str = "") -> PaymentBatch:
+    """Once the transfers are downloaded it records what the bank did, whatever has changed since."""
+    payments_lock()
+    if done := PaymentBatch.objects.filter(id=batch_id, paid_by=user, paid_on=paid_on, reference=reference).first():
+        return done
     batch = unpaid_batch(batch_id, user)
-    claims = list(batch.claims.select_for_update(no_key=True).order_by("id"))
+    claims = [claim_lock(claim_id) for claim_id in batch.claims.order_by("id").values_list("id", flat=True)]
     if any(claim.payee_id == user.pk for claim in claims):
         raise NotAllowed(_("This batch holds a claim of yours, so someone else in finance must pay it."))
     if not timezone.localdate(batch.created_at) <= paid_on <= timezone.localdate():
         raise InvalidInput({"paid_on": _("Enter a day between the making of the batch and today.")})
+    unpayable = [each for each in claims if not (each.account or account_of(each.payee))]
+    require_payable(unpayable if downloads_of(batch) else claims)
     batch.paid_by, batch.paid_on, batch.reference = user, paid_on, reference
     batch.save()
-    audit("batch.paid", batch, actor=user, paid_on=paid_on, reference=reference)
+    audit("batch.paid", batch, actor=user, paid_on=paid_on)
     for claim in claims:
         claim_move(claim, Claim.Status.PAID, actor=user, by_finance=True)
+        recovery_follow(claim)
     return batch
+
+
+def obstacles(claims: Iterable[Claim]) -> dict[Claim, str]:
+    """Why some claims of an unpaid batch should not be paid."""
+    found = {}
+    for claim in claims:
+        if cause := cause_to_review(claim):
+            found[claim] = str(cause.label)
+        elif claim.payable and claim.account is None:
+            found[claim] = _("No bank account is on file.")
+    return found
+
+
+def require_payable(claims: Iterable[Claim]) -> None:
+    for claim, why in obstacles(claims).items():
+        problem = _("%(claim)s: %(finding)s Take it out of the batch, to be reviewed again.")
+        raise WrongState(problem % {"claim": claim.number, "finding": why})
 
 
 @transaction.atomic
@@ -68,8 +129,12 @@ def batch_take_out(*, batch_id: int, user: User, claim_id: int | None = None, no
         problem = _("The transfers have been downloaded. Check with the bank, then tick this, or it may be paid twice.")
         raise InvalidInput({"not_paid": problem})
     claims = batch.claims.all() if claim_id is None else batch.claims.filter(id=claim_id)
-    audit("batch.claims_taken_out", batch, actor=user, claims=list(claims.values_list("id", flat=True)))
-    claims.update(batch=None)
+    ids = list(claims.order_by("id").values_list("id", flat=True))
+    audit("batch.claims_taken_out", batch, actor=user, claims=ids)
+    for claim in map(claim_lock, ids):
+        claim.batch = None
+        claim.save(update_fields=["batch"])
+        claim_recheck(claim)
     if not batch.claims.exists():
         batch.delete()
 
@@ -80,9 +145,10 @@ def downloads_of(batch: PaymentBatch) -> QuerySet[AuditEntry]:
 
 
 def unpaid_batch(batch_id: int, user: User) -> PaymentBatch:
-    """Locked."""
+    """With the payments' lock."""
     require_finance(user)
-    batch = PaymentBatch.objects.select_for_update().filter(id=batch_id).first()
+    payments_lock()
+    batch = PaymentBatch.objects.filter(id=batch_id).first()
     if batch is None:
         raise NotFound(_("This batch has been dissolved."))
     if batch.paid_on:

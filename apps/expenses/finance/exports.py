@@ -1,7 +1,7 @@
 """Finance's spreadsheets: postings for the ledger, transfers for the bank, and the bookings that the company paid."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from decimal import Decimal
 
@@ -10,30 +10,34 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from apps.accounts.models import BankAccount, User
+from apps.accounts.models import User
 from apps.bookings.models import MoneyEntry
 from apps.core.audit import audit
 from apps.core.errors import WrongState
 from apps.core.tables.writer import Cells, write_xlsx
-from apps.expenses.arithmetic import ZERO, total
-from apps.expenses.checks.since import findings_since
-from apps.expenses.finance.batches import TRANSFERS_DOWNLOADED, unpaid_batch
-from apps.expenses.models import Claim, ClaimLine, Kind, LedgerCode
+from apps.expenses.arithmetic import ZERO, share, total
+from apps.expenses.finance.batches import TRANSFERS_DOWNLOADED, require_payable, unpaid_batch
+from apps.expenses.models import Claim, ClaimLine, Kind, LedgerCode, Recovery
+from apps.expenses.models.claims import account_details
 
 Other = LedgerCode.Other
 
 
-def ledger_xlsx(claims: QuerySet[Claim]) -> bytes:
-    """Each claim's debits (expenses, input VAT) equal its credits (advances, bank)."""
+def ledger_xlsx(claims: QuerySet[Claim], recoveries: Iterable[Recovery] = ()) -> bytes:
+    """Each claim's debits (expenses, input VAT) equal its credits (advances, bank). A recovery goes the other way."""
     claims = claims.filter(status__in=Claim.REVIEWED).select_related("payee", "entity", "department", "batch")
     claims = claims.prefetch_related("lines__invoice", "lines__cost_centre").order_by("id")
     codes = {(code.purpose, code.entity_id, code.department_id): code for code in LedgerCode.objects.all()}
     rows: list[Cells] = []
     unmapped: dict[str, None] = {}
-    for claim in claims:
-        for purpose, line, debit, credit in _postings(claim):
+    vouchers = [(claim, claim.batch, claim.batch and claim.batch.paid_on, _postings(claim)) for claim in claims]
+    for claim, source, day, postings in [
+        *vouchers,
+        *((each.claim, each, each.settled_on, _reversals(each)) for each in recoveries),
+    ]:
+        for purpose, line, debit, credit in postings:
             if code := _code(codes, purpose, claim):
-                rows.append(_row(claim, line, code, debit, credit))
+                rows.append([claim.number, str(source or ""), day or "", *_row(claim, line, code, debit, credit)])
             else:
                 unmapped[str(dict([*Other.choices, *Kind.choices])[purpose])] = None
     if unmapped:
@@ -50,15 +54,16 @@ def ledger_xlsx(claims: QuerySet[Claim]) -> bytes:
 
 def ledger_of_days_xlsx(start: date, end: date) -> bytes:
     claims = Claim.objects.filter(batch__paid_on__range=(start, end))
-    if not claims.exists():
+    recoveries = Recovery.objects.filter(settled_on__range=(start, end), recovered__gt=0).order_by("id")
+    if not (claims.exists() or recoveries):
         raise WrongState(_("No claim was paid in these days."))
-    return ledger_xlsx(claims)
+    return ledger_xlsx(claims, recoveries)
 
 
 def company_bookings_xlsx(start: date, end: date) -> bytes:
     """Each charge, fee and refund. Together they are what the spend report says that the company paid."""
     entries = MoneyEntry.objects.filter(payer=MoneyEntry.Payer.COMPANY, created_at__date__range=(start, end))
-    entries = entries.select_related("booking__traveller", "booking__order__revision_in_force__cost_centre")
+    entries = entries.select_related("booking__traveller", "booking__order", "cost_centre")
     headings = [
         _("Date"), _("Supplier"), _("Supplier's reference"), _("Booking"), _("Order"), _("Traveller"),
         _("What was booked"), _("Kind of entry"), _("Amount"), _("Cost centre"), _("Project"), _("Invoice number"),
@@ -68,22 +73,18 @@ def company_bookings_xlsx(start: date, end: date) -> bytes:
 
 @transaction.atomic
 def transfers_xlsx(*, batch_id: int, user: User) -> bytes:
-    """One row for each person. It holds whole account numbers, so each download is audited."""
+    """One row for each person's reviewed account. It holds whole account numbers, so each download is audited."""
     batch = unpaid_batch(batch_id, user)
     claims = list(batch.claims.select_related("payee").order_by("id"))
-    for line, finding in findings_since(claims).items():
-        facts = {"claim": line.claim.number, "finding": finding}
-        raise WrongState(_("%(claim)s: %(finding)s Take it out of the batch, and return it.") % facts)
+    require_payable(claims)
     by_payee: dict[User, list[Claim]] = defaultdict(list)
     for claim in claims:
         if claim.payable:
             by_payee[claim.payee].append(claim)
-    accounts = {account.user_id: account for account in BankAccount.objects.filter(user__in=by_payee)}
     rows: list[Cells] = []
     for payee, theirs in by_payee.items():
-        account = accounts.get(payee.pk) or BankAccount(holder=str(payee))
         amount, numbers = total(claim.payable or ZERO for claim in theirs), " ".join(claim.number for claim in theirs)
-        rows.append([payee.employee_number, account.holder, account.bank, account.number, amount, numbers])
+        rows.append([payee.employee_number, *account_details(theirs[0].account), amount, numbers])
     audit(TRANSFERS_DOWNLOADED, batch, actor=user, people=len(rows))
     headings = [_("Employee number"), _("Account holder"), _("Bank"), _("Account number"), _("Amount"), _("Narrative")]
     return write_xlsx(headings, rows)
@@ -101,6 +102,15 @@ def _postings(claim: Claim) -> Iterator[tuple[str, ClaimLine | None, Decimal, De
         yield Other.BANK, None, ZERO, claim.payable
 
 
+def _reversals(recovery: Recovery) -> Iterator[tuple[str, ClaimLine | None, Decimal, Decimal]]:
+    yield Other.ADVANCE if recovery.advance_id else Other.BANK, None, recovery.recovered, ZERO
+    for each in recovery.lines.filter(recovered__gt=0).select_related("line"):
+        tax = share(each.line.tax, of=each.line.value, part=each.recovered)
+        yield each.line.kind, each.line, ZERO, each.recovered - tax
+        if tax:
+            yield Other.INPUT_VAT, each.line, ZERO, tax
+
+
 def _code(codes: dict[tuple[str, int | None, int | None], LedgerCode], purpose: str, claim: Claim) -> LedgerCode | None:
     for wanted in (purpose, Other.ANY_EXPENSE) if purpose in Kind.values else (purpose,):
         for department_id in (claim.department_id, None):
@@ -111,11 +121,7 @@ def _code(codes: dict[tuple[str, int | None, int | None], LedgerCode], purpose: 
 
 
 def _row(claim: Claim, line: ClaimLine | None, code: LedgerCode, debit: Decimal, credit: Decimal) -> Cells:
-    batch = claim.batch
     return [
-        claim.number,
-        str(batch or ""),
-        batch.paid_on if batch and batch.paid_on else "",
         str(claim.entity or ""),
         code.code,
         code.name,
@@ -132,7 +138,7 @@ def _row(claim: Claim, line: ClaimLine | None, code: LedgerCode, debit: Decimal,
 
 
 def _booking_row(entry: MoneyEntry) -> Cells:
-    booking, revision = entry.booking, entry.booking.order.revision
+    booking = entry.booking
     return [
         timezone.localdate(entry.created_at),
         booking.get_supplier_display(),
@@ -143,7 +149,7 @@ def _booking_row(entry: MoneyEntry) -> Cells:
         booking.summary,
         entry.get_kind_display(),
         entry.amount,
-        revision.cost_centre.code if revision.cost_centre else "",
-        revision.project,
+        entry.cost_centre.code if entry.cost_centre else "",
+        entry.project,
         booking.invoice_number,
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
 
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import F
 from django.db.models.functions import TruncDate
 from django.utils.translation import gettext as _
 
@@ -17,8 +17,7 @@ from apps.expenses.arithmetic import ZERO
 from apps.expenses.finance.charts import Chart, bar_chart
 from apps.expenses.findings import LEVELS, Level
 from apps.expenses.journeys import FEES
-from apps.expenses.models import Claim, ClaimLine, Kind
-from apps.orders.models import Traveller
+from apps.expenses.models import Claim, ClaimLine, Kind, RecoveryLine
 from apps.policy.verdicts import Compliance
 
 # Every month of the longest report.
@@ -107,7 +106,7 @@ def spend_report(start: date, end: date) -> Report:
     whole, kinds = Row(), {kind: str(label) for kind, label in Kind.choices}
     no_department, no_project = _("No department"), _("No project")
     groups: list[dict[str, Row]] = [defaultdict(Row) for _group in range(4)]
-    for source in (_reimbursed, _paid_directly):
+    for source in (_reimbursed, _recovered, _paid_directly):
         for spend in source(start, end):
             department, project = spend.department or no_department, spend.project or no_project
             labels = [f"{spend.day:%Y-%m}", department, project, kinds[spend.kind]]
@@ -145,21 +144,24 @@ def _reimbursed(start: date, end: date) -> Iterator[Spend]:
         )
 
 
+def _recovered(start: date, end: date) -> Iterator[Spend]:
+    """On the day that it came back, so that an earlier month's figures stay."""
+    lines = RecoveryLine.objects.filter(recovery__settled_on__range=(start, end), recovered__gt=0).order_by()
+    names = ("recovery__settled_on", "recovery__claim__department__name", "line__project", "line__kind", "recovered")
+    for day, department, project, kind, amount in lines.values_list(*names).iterator():
+        yield Spend(day=day, department=department, project=project, kind=kind, is_breach=False, reimbursed=-amount)
+
+
 def _paid_directly(start: date, end: date) -> Iterator[Spend]:
-    traveller = Traveller.objects.filter(
-        revision=OuterRef("booking__order__revision_in_force"), user=OuterRef("booking__traveller")
-    )
     entries = MoneyEntry.objects.filter(payer=MoneyEntry.Payer.COMPANY, created_at__date__range=(start, end))
     rows = entries.order_by().values(
-        "kind", "amount", "booking__kind", "booking__compliance",
+        "kind", "amount", "project", "department__name", "booking__kind", "booking__compliance",
         day=TruncDate("created_at"),
-        department=Subquery(traveller.values("department__name")),
-        project=F("booking__order__revision_in_force__project"),
     )  # fmt: skip
     for row in rows.iterator():
         yield Spend(
             day=row["day"],
-            department=row["department"],
+            department=row["department__name"],
             project=row["project"],
             kind=Kind.FEE if row["kind"] in FEES else row["booking__kind"],
             is_breach=row["kind"] == MoneyEntry.Kind.CHARGE and row["booking__compliance"] == Compliance.BREACH,

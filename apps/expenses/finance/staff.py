@@ -1,7 +1,20 @@
+"""Who is finance, and what one of them may not do alone."""
+
+from collections.abc import Collection
+
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
-from apps.core.errors import NotAllowed
+from apps.accounts.roles import Role
+from apps.approvals.models import Outcome
+from apps.approvals.selectors import assignments_for
+from apps.core.errors import InvalidInput, NotAllowed
+from apps.core.redaction import mask_typed
+from apps.core.text import storable
+from apps.expenses.models.claims import APPROVAL_KIND, Claim
+from apps.notifications.services import Wording, notify
+
+MAX_REASON = 200
 
 
 def is_finance(user: User) -> bool:
@@ -13,3 +26,30 @@ def require_finance(user: User, *, for_payee_id: int | None = None) -> None:
         raise NotAllowed(_("Only finance can do this."))
     if user.pk == for_payee_id:
         raise NotAllowed(_("This is your own money, so someone else in finance must do it."))
+
+
+def finance_besides(user_ids: Collection[int]) -> list[User]:
+    """Everyone else who can do finance's work, which an administrator can too."""
+    able = User.objects.filter(is_active=True, roles__overlap=[Role.FINANCE, Role.ADMINISTRATOR])
+    return list(able.exclude(id__in=user_ids))
+
+
+def approver_ids(claim: Claim) -> set[int]:
+    """Of the version that stands: an approval from before a return no longer counts."""
+    assignments = assignments_for(APPROVAL_KIND, claim.pk)
+    approved = assignments.filter(status=Outcome.APPROVED, step__approval__status=Outcome.APPROVED)
+    latest = approved.order_by("-step__approval").values("step__approval")[:1]
+    return set(approved.filter(step__approval__in=latest).values_list("approver", flat=True))
+
+
+def tell_finance(claim: Claim, *, title: Wording, body: Wording, link: str) -> None:
+    """Administrators hear only where nobody with the role can deal with it."""
+    able = finance_besides([claim.payee_id])
+    for user in [each for each in able if Role.FINANCE in each.roles] or able:
+        notify(user=user, title=title, body=body, link=link)
+
+
+def read_reason(typed: str, limit: int = MAX_REASON) -> str:
+    if not 0 < len(reason := mask_typed(storable(typed).strip())) <= limit:
+        raise InvalidInput({"reason": _("Give a reason of at most %(limit)d characters.") % {"limit": limit}})
+    return reason

@@ -18,9 +18,10 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import Flowable, Image, KeepTogether, PageBreak, Paragraph, SimpleDocTemplate, Spacer, Table
 
+from apps.accounts.models import User
 from apps.core.fonts import CHINESE_FONT
 from apps.expenses.arithmetic import in_capitals
-from apps.expenses.assessment import statement_of
+from apps.expenses.assessment import statement_for
 from apps.expenses.findings import Level
 from apps.expenses.models import Claim, ClaimLine
 from apps.expenses.progress import claim_history
@@ -43,10 +44,10 @@ HEADING = ParagraphStyle("heading", TEXT, fontSize=10.5, spaceBefore=10, spaceAf
 TITLE = ParagraphStyle("title", TEXT, fontSize=17, leading=24, alignment=1, spaceAfter=8)
 
 
-def voucher_pdf(claim: Claim) -> bytes:
+def voucher_pdf(claim: Claim, reader: User) -> bytes:
     _register_font()
-    statement = statement_of(claim)
-    invoices = list(dict.fromkeys(line.invoice for line in statement.lines if line.invoice))
+    statement = statement_for(claim, reader)
+    invoices = list(dict.fromkeys(filter(None, (line.invoice_seen for line in statement.lines))))
     story = [
         _text(_("Expense voucher"), TITLE),
         _facts(claim, len(invoices)),
@@ -55,7 +56,7 @@ def voucher_pdf(claim: Claim) -> bytes:
         Spacer(0, 8),
         _totals(statement),
         *_days(statement),
-        *_remarks(claim, statement),
+        *_remarks(statement),
         *_signatures(claim),
         *([PageBreak()] if invoices else []),
         *(
@@ -67,7 +68,7 @@ def voucher_pdf(claim: Claim) -> bytes:
 
     def foot(canvas: Any, document: Any) -> None:
         canvas.setFont(FONT, 7.5)
-        canvas.drawCentredString(A4[0] / 2, 9 * mm, f"{claim.number} · {claim.get_status_display()} · {document.page}")
+        canvas.drawCentredString(A4[0] / 2, 9 * mm, f"{claim.number} · {claim.status_name} · {document.page}")
 
     file = io.BytesIO()
     margins: dict[str, Any] = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN)
@@ -110,7 +111,7 @@ def _facts(claim: Claim, invoices: int) -> Table:
         [_("Claim number"), claim.number, _("Legal entity"), claim.entity],
         [_("Payee"), f"{claim.payee} {claim.payee.employee_number}", _("Department"), claim.department],
         [_("Submitted on"), submitted, _("Claimed for"), claim.title],
-        [_("Status"), claim.get_status_display(), _("Invoices attached"), invoices],
+        [_("Status"), claim.status_name, _("Invoices attached"), invoices],
     ]
     return _table(rows, [15, 30, 15, 40], headed=False)
 
@@ -155,10 +156,10 @@ def _days(statement: Statement) -> list[Flowable]:
     return [_text(_("Allowances, day by day"), HEADING), _table([headings, *rows], [13, 13, 50, 12, 12])]
 
 
-def _remarks(claim: Claim, statement: Statement) -> list[Flowable]:
+def _remarks(statement: Statement) -> list[Flowable]:
     remarks: list[Flowable] = []
-    if claim.explanation:
-        remarks += [_text(_("Explanation"), HEADING), _text(claim.explanation)]
+    if statement.explanation:
+        remarks += [_text(_("Explanation"), HEADING), _text(statement.explanation)]
     if statement.company_costs:
         rows = [[cost.first_day, cost.title, _figure(cost.company)] for cost in statement.company_costs]
         remarks.append(_text(_("Paid by the company, and not paid again"), HEADING))
@@ -184,6 +185,8 @@ def _pictures(number: int, invoice: Invoice, most: int) -> list[Flowable]:
         with Picture.open(io.BytesIO(data)) as picture:
             upright = picture.height > picture.width
         pictures.append(Image(io.BytesIO(data), WIDTH, PICTURE_HEIGHT * (2 if upright else 1), kind="proportional"))
+    if left := invoice.pictures.count() - len(pictures):
+        pictures.append(_text(_("%(count)d more pages of this invoice are not printed.") % {"count": left}))
     if not pictures:
         fields = [invoice.date, invoice.seller_name, invoice.buyer_name]
         pictures = [_text(_("This invoice is a data file with no picture.")), *map(_text, filter(None, fields))]

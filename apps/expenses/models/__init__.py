@@ -1,12 +1,15 @@
-from apps.expenses.models.claims import Claim, ClaimDay, ClaimLine, InvoiceHold, Kind
+from apps.expenses.models.claims import Claim, ClaimDay, ClaimEvent, ClaimLine, InvoiceHold, Kind
 from apps.expenses.models.configuration import ClaimRules, ExchangeRate, LedgerCode
-from apps.expenses.models.payments import Advance, AdvanceOffset, PaymentBatch
+from apps.expenses.models.payments import Advance, AdvanceCorrection, AdvanceOffset, PaymentBatch, Repayment
+from apps.expenses.models.recoveries import Recovery, RecoveryLine
 
 __all__ = [
     "Advance",
+    "AdvanceCorrection",
     "AdvanceOffset",
     "Claim",
     "ClaimDay",
+    "ClaimEvent",
     "ClaimLine",
     "ClaimRules",
     "ExchangeRate",
@@ -14,4 +17,7 @@ __all__ = [
     "Kind",
     "LedgerCode",
     "PaymentBatch",
+    "Recovery",
+    "RecoveryLine",
+    "Repayment",
 ]

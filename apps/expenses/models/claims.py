@@ -1,21 +1,28 @@
+import datetime
 from decimal import Decimal
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from apps.accounts.models import CostCentre, Department, LegalEntity, User
+from apps.accounts.models import BankAccount, CostCentre, Department, LegalEntity, User
 from apps.bookings.models import Booking
+from apps.core.encryption import EncryptedField
 from apps.core.money import format_money, money_field
 from apps.expenses.arithmetic import YUAN
 from apps.expenses.findings import Finding
 from apps.expenses.models.payments import PaymentBatch
 from apps.invoices.models import Invoice
-from apps.orders.models import Order
+from apps.orders.models import Order, OrderRevision
 from apps.places.models import City
+
+APPROVAL_KIND = "claim"
 
 
 class Kind(models.TextChoices):
@@ -50,6 +57,15 @@ class Claim(models.Model):
         RETURNED = "returned", _("Returned for changes")
         WITHDRAWN = "withdrawn", _("Withdrawn")
         REJECTED = "rejected", _("Rejected")
+        CLOSED = "closed", _("Closed unpaid")
+
+    class Cause(models.TextChoices):
+        """Why a sanction no longer stands."""
+
+        ACCOUNT = "account", _("The payee's bank account is not the one that finance reviewed.")
+        LOSS = "loss", _("Something in it has been refunded, reversed or cancelled.")
+        LEAVER = "leaver", _("The payee is leaving, and still owes an advance.")
+        ADVANCE = "advance", _("An advance that it was offset against has been corrected.")
 
     # The payee may change and submit these. They hold nothing.
     EDITABLE = (Status.DRAFT, Status.RETURNED, Status.WITHDRAWN)
@@ -65,6 +81,10 @@ class Claim(models.Model):
     version = models.PositiveIntegerField(default=0)
     title = models.CharField(_("for"), max_length=200)
     explanation = models.TextField(_("explanation"), blank=True)
+    # Once it has been submitted, its rows stay as others saw them. The payee's changes wait here: see `saved_drafts`.
+    edits = models.JSONField(null=True, encoder=DjangoJSONEncoder)
+    # The `Draft.items` that the payee has taken out, which are not put back unasked.
+    removed = ArrayField(models.CharField(max_length=80), default=list)
     allowance_orders = models.ManyToManyField(Order, related_name="+")
     # The payee's, as they were when the claim was submitted.
     entity = models.ForeignKey(LegalEntity, models.PROTECT, null=True, verbose_name=_("legal entity"))
@@ -74,6 +94,11 @@ class Claim(models.Model):
     sanctioned = models.DecimalField(_("sanctioned"), max_digits=12, decimal_places=2, null=True)
     offset = money_field(_("advances offset"), default=0)
     reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    review_cause = models.CharField(max_length=10, choices=Cause, blank=True)
+    # The bank account that finance reviewed. No other is paid.
+    account_holder = models.CharField(max_length=100, blank=True)
+    account_bank = models.CharField(max_length=200, blank=True)
+    account_number = EncryptedField(blank=True, default="")
     # Why it was last returned or rejected.
     reason = models.TextField(blank=True)
     batch = models.ForeignKey(PaymentBatch, models.PROTECT, null=True, related_name="claims")
@@ -114,8 +139,55 @@ class Claim(models.Model):
         return self.status in self.EDITABLE
 
     @property
+    def can_close(self) -> bool:
+        return self.status in {self.Status.RETURNED, self.Status.WITHDRAWN}
+
+    @property
     def payable(self) -> Decimal | None:
         return None if self.sanctioned is None else self.sanctioned - self.offset
+
+    @property
+    def status_name(self) -> str:
+        return gettext("Settled against advances") if self.payable == 0 else self.get_status_display()
+
+    @property
+    def account(self) -> BankAccount | None:
+        """As it was reviewed, and unsaved."""
+        if not self.account_number:
+            return None
+        return BankAccount(holder=self.account_holder, bank=self.account_bank, number=self.account_number)
+
+    def keep_account(self, account: BankAccount | None) -> None:
+        self.account_holder, self.account_bank, self.account_number = account_details(account)
+
+
+def account_details(account: BankAccount | None) -> tuple[str, str, str]:
+    return (account.holder, account.bank, account.number) if account else ("", "", "")
+
+
+class ClaimEvent(models.Model):
+    """A step in a claim's history."""
+
+    # Beside these, each status that a claim moves to is an action.
+    REOPENED, SANCTIONED_ALONE, BATCHED_ALONE = "reopened", "sanctioned_alone", "batched_alone"
+
+    claim = models.ForeignKey(Claim, models.CASCADE, related_name="events")
+    at = models.DateTimeField(default=timezone.now)
+    action = models.CharField(max_length=20)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    by_finance = models.BooleanField(default=False)
+    amount = money_field()
+    reason = models.TextField(blank=True)
+    cause = models.CharField(max_length=10, choices=Claim.Cause, blank=True)
+    # The `Draft.items` that were returned or rejected, so that another claim with one of them says so.
+    items = ArrayField(models.CharField(max_length=80), default=list)
+
+    class Meta:
+        ordering = ["at", "id"]
+        indexes = [GinIndex(fields=["items"], name="claim_events_by_item")]
+
+    def __str__(self) -> str:
+        return f"{self.claim.number} {self.action}"
 
 
 class ClaimLine(models.Model):
@@ -128,6 +200,9 @@ class ClaimLine(models.Model):
     city = models.ForeignKey(City, models.PROTECT, null=True, related_name="+")
     description = models.CharField(max_length=200, blank=True)
     order = models.ForeignKey(Order, models.PROTECT, null=True, related_name="claim_lines")
+    # The trip and the invoice's fields as they were when the line was checked.
+    revision = models.ForeignKey(OrderRevision, models.SET_NULL, null=True, related_name="+")
+    invoice_fields = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
     booking = models.ForeignKey(Booking, models.PROTECT, null=True, related_name="claim_lines")
     invoice = models.ForeignKey(Invoice, models.SET_NULL, null=True, related_name="claim_lines")
     cost_centre = models.ForeignKey(CostCentre, models.PROTECT, null=True, related_name="+")
@@ -163,6 +238,18 @@ class ClaimLine(models.Model):
     @property
     def findings(self) -> list[Finding]:
         return [Finding(**stored) for stored in self.checks]
+
+    @property
+    def invoice_seen(self) -> Invoice | None:
+        return self.invoice and self.invoice.with_fields(self.invoice_fields)
+
+    @property
+    def value(self) -> Decimal:
+        return self.claimed if self.sanctioned is None else self.sanctioned
+
+    @property
+    def nights_stayed(self) -> set[datetime.date]:
+        return {self.date + datetime.timedelta(offset) for offset in range(self.nights or 0)}
 
     @property
     def is_allowance(self) -> bool:

@@ -35,9 +35,13 @@ class Advance(models.Model):
     order = models.ForeignKey(Order, models.PROTECT, null=True, blank=True, related_name="+", verbose_name=_("order"))
     purpose = models.CharField(_("purpose"), max_length=200)
     paid_on = models.DateField(_("paid on"))
+    # Nothing, once it is voided.
     amount = money_field(_("amount"))
     offset = money_field(_("offset by claims"), default=0)
+    # The sum of its repayments.
     repaid = money_field(_("paid back"), default=0)
+    # What had been settled beyond the amount that it was corrected to. The company owes this to the payee.
+    excess = money_field(default=0)
     recorded_by = models.ForeignKey(User, models.PROTECT, related_name="+")
 
     class Meta:
@@ -46,7 +50,7 @@ class Advance(models.Model):
         ordering = ["-id"]
         constraints = [
             models.CheckConstraint(
-                condition=Q(amount__gt=0, offset__gte=0, repaid__gte=0, amount__gte=F("offset") + F("repaid")),
+                condition=Q(amount__gte=0, offset__gte=0, excess__gte=F("offset") + F("repaid") - F("amount")),
                 name="advance_is_settled_once",
             )
         ]
@@ -57,6 +61,55 @@ class Advance(models.Model):
     @property
     def balance(self) -> Decimal:
         return self.amount - self.offset - self.repaid
+
+    @property
+    def outstanding(self) -> Decimal:
+        """Whichever side owes it."""
+        return abs(self.balance)
+
+    @property
+    def is_void(self) -> bool:
+        return not self.amount
+
+
+class AdvanceCorrection(models.Model):
+    """What an advance said before finance corrected or voided it."""
+
+    advance = models.ForeignKey(Advance, models.PROTECT, related_name="corrections")
+    amount = money_field()
+    paid_on = models.DateField()
+    purpose = models.CharField(max_length=200)
+    order = models.ForeignKey(Order, models.PROTECT, null=True, related_name="+")
+    reason = models.CharField(max_length=200)
+    made_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.advance} {self.amount}"
+
+
+class Repayment(models.Model):
+    """Money that the payee paid back. It is negative where the company paid them an advance's excess."""
+
+    advance = models.ForeignKey(Advance, models.PROTECT, related_name="repayments")
+    amount = money_field()
+    paid_on = models.DateField()
+    recorded_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    undone_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    undone_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.advance} {self.amount}"
+
+    @property
+    def size(self) -> Decimal:
+        return abs(self.amount)
 
 
 class AdvanceOffset(models.Model):

@@ -5,7 +5,18 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from apps.invoices.fields import LONGEST_TEXT, NAMES, SPECIAL, VAT, Evidence, Fields, Reading, Source, Type
+from apps.invoices.fields import (
+    LONGEST_TEXT,
+    NAMES,
+    SPECIAL,
+    VAT,
+    Evidence,
+    Fields,
+    Reading,
+    Source,
+    Type,
+    is_possible_number,
+)
 from apps.invoices.reading.values import is_sound_tax_id
 
 COMPARED = ("code", "number", "date", "amount", "tax")
@@ -30,8 +41,10 @@ def weigh(evidence: Sequence[Evidence]) -> Reading:
         fields.type = Type.DIGITAL_ORDINARY
     if fields.date is None and fields.type not in VAT:
         fields.date = fields.travel_date
-    if (fields.total or 0) >= 0:
-        fields.reverses = ""
+    if (fields.total or 0) >= 0:  # The original that it names is one that it replaces.
+        fields.replaces, fields.reverses = fields.reverses if fields.reverses != fields.number else "", ""
+    if not is_possible_number(fields.number, fields.type):
+        doubts.add("number")
     if fields.type in SPECIAL and fields.tax is None:
         doubts.add("tax")
     marked = [name for name in NAMES if name in doubts and (getattr(fields, name) or name in {"total", "tax"})]

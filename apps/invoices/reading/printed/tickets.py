@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
-from apps.invoices.fields import REFUND_FEE, Evidence, Fields, Type
+from apps.invoices.fields import FEE_ITEMS, Evidence, Fields, Type
 from apps.invoices.reading.layout import Sheet
 from apps.invoices.reading.printed.vat import CODE, LABELLED_NUMBER, code_and_number, issue_date, reversed_number
 from apps.invoices.reading.values import DAY, FIGURE, TAX_ID, amount_in_words, date_of, day_in, first, money, time_in
@@ -31,7 +31,7 @@ def read_rail(sheet: Sheet, evidence: Evidence) -> None:
     fields.departs_at = time_in(departure[4] if departure else first(r"(\d\d:\d\d)开", text))
     fields.service, fields.travel_class = first(TRAIN, text), first(SEAT, text)
     fields.total = money(first(r"(-?¥ ?-?\d{1,5}\.\d\d?)", text) or first(r"(?<![\d.])(\d{1,5}\.\d\d?)元", text))
-    fields.item = REFUND_FEE if REFUND_FEE in text else ""
+    fields.item = next((item for item in FEE_ITEMS if item in text), "")
     fields.passenger = first(rf"\d{{2,10}}\*{{2,}} ?\d{{2,3}}[\dX] ?({PERSON})", text)
     for row in sheet.rows:
         line = re.sub(TRAIN, " ", "".join(box.text for box in row))

@@ -1,0 +1,74 @@
+"""Checks against other claims: the same expense with other papers, and what was returned or rejected before."""
+
+from collections.abc import Collection, Iterator
+from datetime import timedelta
+
+from django.db.models import Q
+
+from apps.accounts.models import User
+from apps.expenses.drafts import MOST_NIGHTS, Draft, invoice_item
+from apps.expenses.findings import Finding, found
+from apps.expenses.models import Claim, ClaimEvent, ClaimLine, Kind
+from apps.expenses.saved_drafts import draft_in_rows
+from apps.expenses.selectors import held_lines, paid_for
+from apps.invoices.models import Invoice
+
+
+class RepeatBook:
+    """The payee's lines in other claims, and those of this one that have been seen so far."""
+
+    def __init__(self, payee: User, draft: Draft) -> None:
+        self.held: list[ClaimLine] = []
+        self.seen: list[ClaimLine] = []
+        if days := [line.date for line in draft.lines]:
+            span = min(days) - timedelta(MOST_NIGHTS), max(days) + timedelta(MOST_NIGHTS)
+            near = held_lines().filter(claim__payee=payee, date__range=span).select_related("claim", "invoice")
+            self.held = [line for line in near if paid_for(line)]
+
+    def take(self, line: ClaimLine) -> None:
+        self.seen.append(line)
+
+    def findings(self, line: ClaimLine) -> Iterator[Finding]:
+        # Within one trip of one claim, the nights are counted instead.
+        elsewhere = [other for other in self.seen if line.order_id is None or other.order_id != line.order_id]
+        for other in [*self.held, *elsewhere]:
+            if nights := line.nights_stayed & other.nights_stayed:
+                yield found("same_night", date=min(nights), see=other.claim.number if other.pk else None)
+                return
+        for other in [*self.held, *self.seen]:
+            if _is_same_expense(line, other):
+                yield found("same_expense", see=other.claim.number if other.pk else None)
+                return
+
+
+def _is_same_expense(line: ClaimLine, other: ClaimLine) -> bool:
+    """The invoice that comes after its expense was paid without one, or an agent's invoice beside the ticket."""
+    if (line.kind, line.amount, line.currency) != (other.kind, other.amount, other.currency) or other.booking_id:
+        return False
+    is_then = line.date == other.date or (line.order_id is not None and line.order_id == other.order_id)
+    if line.invoice and other.invoice:
+        return is_then and line.kind in {Kind.FLIGHT, Kind.TRAIN} and line.invoice.is_fare != other.invoice.is_fare
+    if other.pk is None:  # A line of this claim that has no invoice is an exception already.
+        return False
+    return is_then if (line.invoice or other.invoice) and not line.booking_id else line.date == other.date
+
+
+class Returns:
+    """When the things in a draft were returned or rejected, as a part of another claim."""
+
+    def __init__(self, payee: User, draft: Draft, claim: Claim | None, copies: Collection[Invoice]) -> None:
+        self.payee = payee
+        of_invoices = [invoice_item(each.pk) for each in copies]
+        events = ClaimEvent.objects.filter(
+            Q(items__overlap=list(draft.items), claim__payee=payee) | Q(items__overlap=of_invoices)
+        )
+        self.events: list[tuple[ClaimEvent, set[str]]] = []
+        for event in events.exclude(claim=claim).select_related("claim").order_by("-at"):
+            # What that claim has been submitted with again is being decided there.
+            again = draft_in_rows(event.claim).items if event.claim.status in Claim.HOLDING else set()
+            self.events.append((event, set(event.items) - again))
+
+    def findings(self, items: set[str]) -> Iterator[Finding]:
+        if event := next((event for event, refused in self.events if refused & items), None):
+            reason = event.reason if event.claim.payee_id == self.payee.pk else ""
+            yield found(f"{event.action}_before", returned=event.claim.number, reason=reason or "—")

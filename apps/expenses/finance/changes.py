@@ -1,0 +1,86 @@
+"""Hear of what has changed under claims that finance has reviewed, and reopen them or ask for the money back."""
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from apps.accounts.profile import BANK_ACCOUNT_CHANGED
+from apps.accounts.services import DEACTIVATED, LEAVING_DATE_SET
+from apps.bookings.models import RELEASED, Booking
+from apps.bookings.topics import BOOKING_STATUS_CHANGED
+from apps.core.outbox import subscribe
+from apps.expenses.days import days_left_behind
+from apps.expenses.finance.recoveries import recovery_follow
+from apps.expenses.finance.reopening import claim_recheck
+from apps.expenses.locks import claim_lock, payee_lock, payments_lock
+from apps.expenses.models import Claim, ClaimLine
+from apps.invoices.models import Invoice
+from apps.invoices.topics import INVOICE_CHANGED
+from apps.orders.models import Order
+from apps.orders.topics import ORDER_CANCELLED, ORDER_CHANGED
+
+Status = Claim.Status
+
+
+@subscribe(BOOKING_STATUS_CHANGED, name="expenses.booking_changed")
+def follow_booking(*, booking_id: int, **_payload: object) -> None:
+    booking = Booking.objects.get(id=booking_id)
+    its_own = Q(order=booking.order_id) | Q(booking=booking) | Q(order=None, kind=booking.kind)
+    _follow_lines(ClaimLine.objects.filter(its_own, claim__payee=booking.traveller_id))
+
+
+@subscribe(ORDER_CANCELLED, name="expenses.order_cancelled")
+@subscribe(ORDER_CHANGED, name="expenses.order_changed")
+def follow_order(*, order_id: int, **_payload: object) -> None:
+    _follow_lines(ClaimLine.objects.filter(order=order_id))
+
+
+@subscribe(INVOICE_CHANGED, name="expenses.invoice_changed")
+def follow_invoice(*, invoice_id: int) -> None:
+    """A red letter cancels a claimed invoice, and a re-issue makes up for one that was cancelled."""
+    if invoice := Invoice.objects.filter(id=invoice_id).first():
+        about = Q(invoice__number__in={invoice.reverses, invoice.replaces} - {""})
+        if invoice.is_fare and invoice.travel_date:
+            about |= Q(invoice__travel_date=invoice.travel_date, invoice__service=invoice.service)
+        _follow_lines(ClaimLine.objects.filter(about))
+
+
+@subscribe(BANK_ACCOUNT_CHANGED, name="expenses.bank_account_changed")
+@subscribe(LEAVING_DATE_SET, name="expenses.leaving_date_set")
+@subscribe(DEACTIVATED, name="expenses.user_deactivated")
+def follow_payee(*, user_id: int, **_payload: object) -> None:
+    payments_lock()
+    payee_lock(user_id)
+    claims = Claim.objects.filter(payee=user_id)
+    # A review page that is open shows the old account, or the old offsets.
+    claims.filter(status=Status.APPROVED).update(version=F("version") + 1)
+    _follow(claims.filter(status=Status.SANCTIONED))
+
+
+def follow_all() -> None:
+    """For whatever was announced to nobody, as by a release that did not listen."""
+    red_letters = Invoice.objects.filter(total__lt=0).exclude(reverses="")
+    paid = ClaimLine.objects.filter(claim__status=Status.PAID, claim__recoveries=None)
+    for suspect in (
+        Q(order__status=Order.Status.CANCELLED),
+        Q(booking__status__in=RELEASED),
+        Q(invoice__number__in=red_letters.values("reverses")),
+        Q(claim__in=days_left_behind().values("claim")),
+    ):
+        _follow_lines(paid.filter(suspect))
+    _follow(Claim.objects.filter(status=Status.SANCTIONED))
+
+
+def _follow_lines(lines: QuerySet[ClaimLine]) -> None:
+    """One that is still under review is locked too, in case it is being sanctioned at this moment."""
+    _follow(Claim.objects.filter(id__in=lines.values("claim"), status__in=[Status.APPROVED, *Claim.REVIEWED]))
+
+
+def _follow(claims: QuerySet[Claim]) -> None:
+    for claim_id in claims.order_by("id").values_list("id", flat=True):
+        with transaction.atomic():
+            payments_lock()
+            claim = claim_lock(claim_id)
+            if claim.status == Status.SANCTIONED:
+                claim_recheck(claim)
+            elif claim.status == Status.PAID:
+                recovery_follow(claim)

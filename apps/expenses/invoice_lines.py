@@ -1,0 +1,149 @@
+"""From a person's unclaimed invoices to lines: which copy to take, and its trip, day and nights."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from decimal import Decimal
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from apps.accounts.models import User
+from apps.expenses.arithmetic import YUAN, ZERO
+from apps.expenses.drafts import LARGEST_AMOUNT, MOST_LINES, Expense
+from apps.expenses.findings import found
+from apps.expenses.identity import Copies, refers_to, relatives_on_record
+from apps.expenses.journeys import Cost, Trip
+from apps.expenses.kinds import kind_of
+from apps.expenses.matching import Clues, best_match, names_a_place
+from apps.expenses.models import Kind
+from apps.expenses.red_letters import totals_left
+from apps.invoices.fields import Source, Type
+from apps.invoices.models import Invoice
+from apps.invoices.selectors import invoices_of
+from apps.places.selectors import city_spellings
+
+# Older trips are claimed only when they are named, and older uploads when they are put on a line.
+LOOKS_BACK = timedelta(days=180)
+
+
+def fresh_invoices(payee: User, used: Collection[int | None]) -> Iterator[tuple[Invoice, list[Invoice], Decimal]]:
+    """The best copy of each, its other copies, and what is left of it. Copies of what is claimed are passed over."""
+    is_recent = Q(is_claimed=False, created_at__date__gte=timezone.localdate() - LOOKS_BACK)
+    own = invoices_of(payee).filter(is_recent | Q(id__in=used)).exclude(status=Invoice.Status.FAILED)
+    invoices = list(own.select_related("original"))
+    claimed = list(relatives_on_record(invoices).filter(owner=payee, is_claimed=True)) if invoices else []
+    index, left = Copies({*invoices, *claimed}), totals_left([*invoices, *claimed])
+
+    def is_void(invoice: Invoice) -> bool:
+        return left.get(invoice.pk) == ZERO or any(
+            refers_to(each, each.replaces, invoice) for each in index.of(invoice)
+        )
+
+    taken = {each for each in [*invoices, *claimed] if each.pk in used or each.is_claimed}
+    for invoice in sorted(set(invoices) - taken, key=lambda each: (is_void(each), _quality(each))):
+        copies = index.of(invoice)
+        # A re-issue is not passed over for the invoice that it has made void.
+        if not any(is_void(invoice) or not is_void(each) for each in copies if each in taken):
+            taken.add(invoice)
+            yield invoice, copies, left.get(invoice.pk) or invoice.total or ZERO
+
+
+def _quality(invoice: Invoice) -> tuple[object, ...]:
+    """Finance wants a picture, which a bare XML lacks."""
+    is_bare = invoice.original is not None and invoice.original.format == "xml"
+    return len(invoice.missing), len(invoice.doubts), invoice.sources[-1:] == [Source.OCR], is_bare, invoice.pk
+
+
+def why_unusable(invoice: Invoice) -> str:
+    if invoice.status in Invoice.PENDING:
+        return _("It is still being read.")
+    if invoice.missing:
+        return _("Open it and fill in: %(fields)s") % {"fields": ", ".join(map(invoice.label_of, invoice.missing))}
+    if invoice.total is not None and invoice.total < 0:
+        return str(found("red_letter"))
+    return "" if 0 < (invoice.total or 0) <= LARGEST_AMOUNT else _("Check its total.")
+
+
+def trip_of(invoice: Invoice, trips: Sequence[Trip]) -> Trip | None:
+    if (day := invoice.travel_date or invoice.date) is None:
+        return None
+    for trip in trips:
+        if any(cost.is_certainly_for(invoice) or (cost.fee and cost.fee == invoice.total) for cost in trip.costs):
+            return trip
+    travelled = {trip.order.pk: trip for trip in trips if trip.was_travelled}
+    text = f"{invoice.origin} {invoice.destination} {invoice.seller_name}"
+    clues = Clues(day, invoice.travel_date is not None, text, invoice.total)
+    return travelled.get(best_match(clues, [trip.candidate for trip in travelled.values()]) or 0)
+
+
+def add_invoice(
+    lines: list[Expense], invoice: Invoice, trip: Trip | None, copies: Collection[Invoice], worth: Decimal
+) -> bool:
+    """To the line of the invoice that it replaces or of the booking that it is for, or else as a line, if one fits."""
+    kind, costs = kind_of(invoice), {cost.booking.pk: cost for cost in trip.costs} if trip else {}
+    for index, line in enumerate(lines):
+        is_waiting = line.invoice is None and line.kind == kind and line.currency == invoice.currency
+        is_replaced = line.invoice in {each.pk for each in copies}
+        if is_replaced or (is_waiting and _is_for(invoice, line, costs.get(line.booking or 0), trip)):
+            lines[index] = replace(line, invoice=invoice.pk, amount=min(line.amount, worth))
+            return True
+    if has_room := len(lines) < MOST_LINES:
+        lines.append(replace(_expense_for(invoice, kind, trip), amount=worth))
+    return has_room
+
+
+def expenses_for(invoices: Collection[Invoice], trips: Sequence[Trip]) -> dict[int, Expense]:
+    """The line that each would have by itself, for those that can have one."""
+    left, expenses = totals_left(invoices), {}
+    for invoice in invoices:
+        if not why_unusable(invoice):
+            expense = _expense_for(invoice, kind_of(invoice), trip_of(invoice, trips))
+            expenses[invoice.pk] = replace(expense, amount=left.get(invoice.pk) or expense.amount)
+    return expenses
+
+
+def _is_for(invoice: Invoice, line: Expense, cost: Cost | None, trip: Trip | None) -> bool:
+    if cost and line.kind != Kind.FEE:
+        return cost.is_certainly_for(invoice) or cost.may_be_for(invoice, line.kind)
+    return line.amount == invoice.total and line.order == (trip.order.pk if trip else None)
+
+
+def _expense_for(invoice: Invoice, kind: Kind, trip: Trip | None) -> Expense:
+    day, nights = invoice.travel_date or invoice.date, invoice.nights
+    assert day and invoice.total
+    if trip and not invoice.travel_date:
+        day = min(day, trip.revision.end_date) if not trip.covers(day) or kind == Kind.HOTEL else day
+        if kind == Kind.HOTEL:
+            day, nights = _stay_of(invoice, trip, day)
+    return Expense(
+        kind=kind,
+        date=min(day, timezone.localdate()) if kind == Kind.FEE else day,
+        amount=invoice.total,
+        currency=invoice.currency or YUAN,
+        description=invoice.title[:200] if invoice.type != Type.TAXI else "",
+        nights=nights,
+        city="" if trip else _city_in(invoice.destination or invoice.seller_name),
+        order=trip.order.pk if trip else None,
+        invoice=invoice.pk,
+    )
+
+
+def _stay_of(invoice: Invoice, trip: Trip, issued: date) -> tuple[date, int | None]:
+    """A hotel invoices at check-out, and often prints a quantity of 1 for the whole stay."""
+    stays = trip.revision.stays
+    named = [stay for stay in stays if names_a_place(invoice.seller_name, stay.city.spellings)]
+    stay = min(named or stays, key=lambda stay: abs(stay.check_out - issued), default=None)
+    if stay is None:
+        return issued, invoice.nights
+    check_out = issued if stay.check_in < issued < stay.check_out else stay.check_out
+    is_stated = invoice.nights and (invoice.nights > 1 or invoice.as_read.get("nights") != invoice.nights)
+    nights = invoice.nights if invoice.nights and is_stated else (check_out - stay.check_in).days
+    return max(check_out - timedelta(nights), stay.check_in), nights
+
+
+def _city_in(text: str) -> str:
+    spellings = city_spellings()
+    named = [spelling for spelling in spellings if len(spelling) > 1 and not spelling.isascii() and spelling in text]
+    return spellings[min(named, key=text.index)] if named else ""

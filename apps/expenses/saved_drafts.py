@@ -1,0 +1,84 @@
+"""A draft that is kept for later, in a claim or on a card. It follows its invoices as they are corrected or deleted."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from apps.accounts.models import User
+from apps.expenses.drafts import LARGEST_AMOUNT, DayMark, Draft, Expense, draft_as_data, read_draft
+from apps.expenses.models import Claim, ClaimLine
+from apps.invoices.models import Invoice
+from apps.invoices.selectors import invoices_of
+
+# The fields of an invoice that a line is filled in from.
+COPIED = ("total", "currency", "date", "travel_date", "nights")
+
+
+def draft_of(claim: Claim) -> Draft:
+    """What the payee asks for now, with any changes that they have not submitted."""
+    if claim.edits is not None:
+        return draft_restore(claim.payee, claim.edits)
+    seen = dict(claim.lines.exclude(invoice=None).values_list("invoice", "invoice_fields"))
+    return _up_to_date(claim.payee, draft_in_rows(claim), {str(key): fields for key, fields in seen.items()})
+
+
+def draft_in_rows(claim: Claim) -> Draft:
+    return Draft(
+        lines=tuple(expense_of(line) for line in claim.lines.select_related("city") if not line.is_allowance),
+        allowances=tuple(claim.allowance_orders.values_list("id", flat=True)),
+        days=tuple(
+            DayMark(date=day.date, personal=day.is_personal, provided=tuple(day.provided))
+            for day in claim.days.all()
+            if day.is_personal or day.provided
+        ),
+        explanation=claim.explanation,
+    )
+
+
+def expense_of(line: ClaimLine) -> Expense:
+    return Expense(
+        kind=line.kind,
+        date=line.date,
+        amount=line.amount,
+        currency=line.currency,
+        rate=line.rate,
+        description=line.description,
+        nights=line.nights,
+        city=line.city.name if line.city else "",
+        order=line.order_id,
+        invoice=line.invoice_id,
+        booking=line.booking_id,
+    )
+
+
+def draft_to_save(draft: Draft) -> dict[str, Any]:
+    invoices = Invoice.objects.filter(id__in=[line.invoice for line in draft.lines if line.invoice])
+    seen = {str(row.pop("id")): row for row in map(dict, invoices.values("id", *COPIED))}
+    return {**draft_as_data(draft), "invoices_seen": seen}
+
+
+def draft_restore(payee: User, saved: Mapping[str, Any]) -> Draft:
+    return _up_to_date(payee, read_draft(saved), saved.get("invoices_seen", {}))
+
+
+def _up_to_date(payee: User, draft: Draft, seen: Mapping[str, Mapping[str, Any]]) -> Draft:
+    """Where it is not known what an invoice said when its line was made, it is taken as it was first read."""
+    invoices = invoices_of(payee).in_bulk([line.invoice for line in draft.lines if line.invoice])
+    lines = [
+        _corrected(line, invoice.with_fields(seen.get(str(invoice.pk)) or invoice.as_read), invoice)
+        if (invoice := invoices.get(line.invoice or 0))
+        else replace(line, invoice=None)
+        for line in draft.lines
+    ]
+    return replace(draft, lines=tuple(lines))
+
+
+def _corrected(line: Expense, before: Invoice, now: Invoice) -> Expense:
+    """What the line had from its invoice follows it. What the payee chose, such as a part of the total, stays."""
+    if line.amount == before.total and now.total and 0 < now.total <= LARGEST_AMOUNT:
+        line = replace(line, amount=now.total)
+    if line.currency == before.currency and now.currency not in {"", line.currency}:
+        line = replace(line, currency=now.currency, rate=None)
+    if line.date == (before.travel_date or before.date):
+        line = replace(line, date=now.travel_date or now.date or line.date)
+    return replace(line, nights=now.nights) if now.nights and now.nights != before.nights else line

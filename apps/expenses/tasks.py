@@ -1,0 +1,7 @@
+from apps.core.schedule import every
+from apps.expenses.finance.changes import follow_all
+
+
+@every(seconds=3600)
+def recheck_claims() -> None:
+    follow_all()
