@@ -33,6 +33,10 @@ PROBLEMS = {
     "too_slow": _("A page took more than %(seconds)d seconds to read."),
     "too_heavy": _("Reading it took more than %(memory)d MB of memory."),
     "too_often": _("Too many files were uploaded in the last hour. Upload this one again later."),
+    "disk_full": _(
+        "The server's disk for uploaded files is full. Tell an administrator, and upload the file again once there is "
+        "room."
+    ),
     "interrupted": _("Reading was interrupted. Upload the file again."),
 }
 

@@ -1,5 +1,6 @@
 """Read the files that wait, in the worker. The rows are the queue, so a restart loses nothing."""
 
+from contextlib import ExitStack
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
@@ -9,6 +10,7 @@ from django.db import transaction
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
+from apps.core.disks import report_full_disk
 from apps.core.outbox import publish
 from apps.invoices.fields import Reading
 from apps.invoices.limits import SECONDS_A_PAGE, Unreadable
@@ -29,7 +31,7 @@ def read_waiting(reader: Reader) -> None:
         except Unreadable as refusal:
             _being_read(invoice).update(status=Status.FAILED, problem=refusal.problem)
         else:
-            _store(invoice, readings)
+            _store_or_fail(invoice, readings)
 
 
 def _recover_abandoned() -> None:
@@ -68,10 +70,20 @@ def _being_read(invoice: Invoice) -> QuerySet[Invoice]:
     return Invoice.objects.filter(id=invoice.pk, status=Status.READING, attempts=invoice.attempts)
 
 
+def _store_or_fail(invoice: Invoice, readings: list[Reading]) -> None:
+    try:
+        _store(invoice, readings)
+    except OSError as error:
+        if report_full_disk(error) is None:
+            raise
+        _being_read(invoice).update(status=Status.FAILED, problem="disk_full")
+
+
 @transaction.atomic
 def _store(first: Invoice, readings: list[Reading]) -> None:
     if not _being_read(first).select_for_update().exists():
         return
+    pictures = []
     for position, reading in enumerate(readings):
         invoice = first if position == 0 else Invoice(owner=first.owner, original=first.original)
         invoice.as_read = asdict(reading.fields)
@@ -82,5 +94,11 @@ def _store(first: Invoice, readings: list[Reading]) -> None:
         invoice.sources, invoice.doubts, invoice.doubts_as_read = reading.sources, reading.doubts, reading.doubts
         invoice.save()
         publish(INVOICE_CHANGED, invoice_id=invoice.pk)
-        for picture in reading.pictures:
-            Picture(invoice=invoice).file.save("page", ContentFile(picture))
+        pictures += [(Picture(invoice=invoice), content) for content in reading.pictures]
+    # A rollback does not take files back.
+    with ExitStack() as undo:
+        for picture, content in pictures:
+            picture.file.save("page", ContentFile(content), save=False)
+            undo.callback(picture.file.delete, save=False)
+            picture.save()
+        undo.pop_all()

@@ -16,10 +16,11 @@ from django.db import connection
 
 from apps.core.errors import SetupError
 from apps.invoices.models import Invoice, Original
+from apps.invoices.queue import read_waiting
 from apps.knowledge.models import Document
 from tests.support.api import trip
 from tests.support.full_disk import full_disk
-from tests.support.invoices import Vat
+from tests.support.invoices import Vat, pdf
 from tests.support.processes import GOGO, Installation, refusal
 from tests.upgrades.browsing import Browser
 
@@ -65,6 +66,19 @@ def test_an_invoice_that_does_not_fit_in_the_home(employee, settings, upload, ca
     assert f"{settings.MEDIA_ROOT} is full" in caplog.text
     assert (files_in(settings.MEDIA_ROOT), Original.objects.count(), Invoice.objects.count()) == (before, 0, 0)
     assert [row["status"] for row in upload(employee, Vat().pdf())] == ["read"]
+
+
+def test_an_invoice_whose_pictures_do_not_fit(employee, settings, reader, upload):
+    two = pdf([Vat().sheet()], [Vat(number="26112000000012345679").sheet()])
+    send(employee, two).raise_for_status()
+    before = files_in(settings.MEDIA_ROOT)
+    with full_disk(settings.MEDIA_ROOT, after_files=1):
+        read_waiting(reader)
+
+    [row] = employee.results("invoices/")
+    assert (row["status"], "磁盘已满" in row["problem"]) == ("failed", True)
+    assert files_in(settings.MEDIA_ROOT) == before
+    assert [row["status"] for row in upload(employee, two)] == ["read", "read"]
 
 
 @pytest.mark.parametrize("layer", range(3), ids=["web server", "handler", "parser"])
