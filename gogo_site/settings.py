@@ -192,6 +192,7 @@ INSTALLED_APPS = [
     "apps.bookings",
     "apps.expenses",
     "apps.trips",
+    "apps.leaving",
     "apps.conversations",
     "apps.intents",
     "apps.agents",

@@ -34,8 +34,9 @@ PERMISSIONS: dict[str, list[str]] = {
         "bookings.view_booking",
         "bookings.view_moneyentry",
         "accounts.*_costcentre",
+        "leaving.view_leaver",
     ],
-    Role.DESK: ["bookings.*", "orders.view_order"],
+    Role.DESK: ["bookings.*", "orders.view_order", "leaving.view_leaver"],
 }
 
 

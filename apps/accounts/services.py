@@ -5,11 +5,14 @@ from hashlib import sha256
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from apps.accounts.models import ApiToken, User
+from apps.accounts.models import ApiToken, Department, User
+from apps.accounts.models.company import leads_back
 from apps.accounts.roles import Role
 from apps.accounts.selectors import people_with_role
 from apps.core.audit import audit
+from apps.core.errors import InvalidInput, NotAllowed
 from apps.core.outbox import publish
 
 DEACTIVATED = "user.deactivated"
@@ -56,7 +59,7 @@ def employment_changed(*, user: User, fields: Collection[str], actor: User | Non
         person_left(user=user, actor=actor)
     elif "is_active" in fields:
         audit("user.reactivated", user, actor=actor)
-    if "left_on" in fields and user.is_active:
+    if {"left_on", "is_active"}.intersection(fields) and user.is_active:
         publish(LEAVING_DATE_SET if user.left_on else LEAVING_DATE_CLEARED, user_id=user.pk)
 
 
@@ -71,3 +74,25 @@ def leavers_deactivate_due() -> None:
                 user.is_active = False
                 user.save(update_fields=["is_active"])
                 person_left(user=user, actor=None)
+
+
+@transaction.atomic
+def reports_reassign(*, leaver: User, successor: User, actor: User) -> None:
+    """Give the leaver's reports and departments to `successor`. If that is one of the reports, they move up a level."""
+    if not actor.has_perm("accounts.change_user"):
+        raise NotAllowed(_("Only an administrator can do this."))
+    if successor.pk == leaver.pk or not successor.is_active:
+        raise InvalidInput({"successor": _("Name someone who is staying.")})
+    for report in User.objects.filter(manager=leaver, is_active=True).select_for_update(no_key=True).order_by("id"):
+        report.manager_id = leaver.manager_id if report == successor else successor.pk
+        report.save(update_fields=["manager"])
+        audit("user.changed", report, actor=actor, fields=["manager"])
+    if leads_back(User.objects.get(id=successor.pk), "manager"):
+        problem = _(
+            "%(name)s reports to one of these people, so this would go in a circle. Change their manager first."
+        )
+        raise InvalidInput({"successor": problem % {"name": successor.label}})
+    for department in Department.objects.filter(head=leaver).select_for_update(no_key=True):
+        department.head = successor
+        department.save(update_fields=["head"])
+        audit("department.changed", department, actor=actor, fields=["head"])

@@ -40,12 +40,12 @@ def money_column(name: str, label: StrOrPromise, *, sortable: bool = True) -> Ca
     return admin.display(column, description=label, ordering=name if sortable else None)
 
 
-def person_column(name: str, label: StrOrPromise) -> Callable[[Any], str | None]:
+def person_column(name: str, label: StrOrPromise) -> Callable[[Any], str]:
     """For `list_display`, which would print a name that two people may share."""
 
-    def column(record: Any) -> str | None:
+    def column(record: Any) -> str:
         person = getattr(record, name)
-        return person.label if person else None
+        return person.label if person else "-"
 
     column.__name__ = name
     return admin.display(column, description=label, ordering=name)

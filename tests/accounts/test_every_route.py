@@ -41,10 +41,12 @@ TABLE = [
     ("admin/{,login/,logout/,jsi18n/,search/,password_change/done/}", STAFF),
     # Records change only through services.
     ("admin/{orders/order,approvals/approval,bookings/booking,expenses/claim,core/auditentry}/{add,*/delete}/", NOBODY),
+    ("admin/leaving/leaver/{add,*/delete}/", NOBODY),
     ("admin/approvals/approval/…", APPROVER | ADMIN),
     ("admin/{policy,knowledge,intents}/…", POLICY),
     ("admin/{approvals/flow,planning/scoringrule,orders/orderrule,places/city,accounts/grade}/…", POLICY),
     ("admin/{orders/order,bookings/booking}/…", FINANCE | DESK),
+    ("admin/leaving/leaver/…", FINANCE | DESK),
     ("admin/bookings/desktask/…", DESK),
     ("admin/{expenses,accounts/costcentre}/…", FINANCE),
     ("admin/{accounts,connectors,conversations,core,notifications,skills,suppliers}/…", ADMIN),

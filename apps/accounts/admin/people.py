@@ -167,7 +167,10 @@ class UserAdmin(ImportExport, auth_admin.UserAdmin[Any], AuditedAdmin):
     ]
     fieldsets = [
         (None, {"fields": ["username", "password_state", "name", "email", "phone", "language", "roles"]}),
-        (_("Leaving"), {"fields": ["is_active", "left_on"]}),
+        (
+            _("Leaving"),
+            {"fields": ["is_active", "left_on"], "description": _("What they still have open is under Leavers.")},
+        ),
         IN_THE_COMPANY,
         (_("For booking"), {"fields": [("latin_surname", "latin_given_names")]}),
     ]
