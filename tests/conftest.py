@@ -40,6 +40,8 @@ pytest_plugins = ["tests.support.uploads", "tests.support.fixtures", "tests.supp
 
 def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="Also run every fault drill and the longer random tests.")
+    parser.addoption("--simulation-minutes", type=float, help="Run the simulation this long, with new seeds.")
+    parser.addoption("--simulation-seed", type=int, help="Run the simulation with this seed, or starting from it.")
 
 
 def pytest_collection_modifyitems(config, items):
