@@ -21,7 +21,7 @@ TABLE = [
     ("{healthz,login/,logout/,language/,password/forgotten/,password/*/*/}", ANYONE),
     ("api/v1/{token,schema,docs}/", ANYONE),
     ("{,profile/,password/,supplier-keys/,delegations/,notices/,trips/,trips/new/,invoices/,claims/}", SIGNED_IN),
-    ("{conversations/list/,preferences/,documents/…,passages/…}", SIGNED_IN),
+    ("{bookings/,conversations/list/,preferences/,documents/…,passages/…}", SIGNED_IN),
     ("api/v1/{profile/,profile/reveal/,profile/documents/,profile/bank-account/}", SIGNED_IN),
     (
         "api/v1/{orders,approvals,delegations,plans,bookings,checkouts,invoices,claims,notices,conversations}/",
