@@ -6,6 +6,7 @@ from django.contrib.admin.models import LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.accounts.models import CostCentre
+from apps.core.audit import audit
 from apps.core.models import AuditEntry, AuditText
 from apps.core.redaction import MASK, mask_typed, on_masking
 from apps.knowledge.models import Document
@@ -128,3 +129,10 @@ def test_a_documents_file_name_is_masked(people, client):
     document = Document.objects.get()
     assert TOLD in page.text
     assert (document.title, ID in document.file.name) == (f"制度{MASK}", False)
+
+
+def test_an_old_audit_entry_shows_its_reason_masked(people, client):
+    audit("user.numbers_revealed", people["employee"], actor=people["admin"], reason=f"退到 {CARD}")
+    client.force_login(people["admin"])
+
+    assert f"退到 {MASK}" in client.get("/admin/core/auditentry/").text

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.accounts.models import Delegation, IdentityDocument
 from apps.accounts.roles import Role
 from apps.core.models import AuditEntry
+from apps.core.redaction import mask_personal
 
 # By what follows the dot in an action. The entry's record says to what it was done.
 DEEDS = {
@@ -145,7 +146,8 @@ def deed_of(entry: AuditEntry) -> str:
 def details_of(entry: AuditEntry) -> str:
     model = model_of(entry)
     data = entry.data | (entry.text.data if hasattr(entry, "text") else {})
-    return " · ".join(_detail(model, key, value) for key, value in data.items() if value)
+    # Older entries hold text as it was typed, and cannot be rewritten.
+    return mask_personal(" · ".join(_detail(model, key, value) for key, value in data.items() if value))
 
 
 def _detail(model: type[Model] | None, key: str, value: Any) -> str:
