@@ -23,6 +23,7 @@ from tests.support.claims import (
     drafted,
     line_for,
     past_trip,
+    proposed,
     submitted,
 )  # fmt: skip
 
@@ -32,11 +33,6 @@ GOODS = replace(HOTEL, item="*办公用品*打印纸", seller="示例文具有�
 @pytest.fixture
 def order(employee, manager):
     return past_trip(employee, manager)
-
-
-def proposed(api, query=""):
-    proposal = api.get(f"claims/proposal/{query}").raise_for_status().json()
-    return proposal, api.post("claims/", json=proposal["draft"]).raise_for_status().json()
 
 
 def figures(claim):

@@ -1,57 +1,20 @@
 """Review, payment, exports and the report, as finance uses them."""
 
-import io
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
 
-import pytest
 from django.db import connection
 from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from openpyxl import load_workbook
 
 from apps.core.models import AuditEntry
 from apps.core.pdfium import pdfium
 from apps.expenses.finance.exports import ledger_xlsx
 from apps.expenses.models import Advance, Claim, LedgerCode, PaymentBatch
 from tests.support.api import day, today
-from tests.support.claims import FIRST, HOTEL, MIDDLE, booked, decide, line_for, past_trip, submitted
-
-ADMIN = "/admin/expenses"
-
-
-@pytest.fixture
-def desk(people):
-    client = Client()
-    client.force_login(people["finance"])
-    return client
-
-
-@pytest.fixture
-def finance(sign_in):
-    return sign_in("finance")
-
-
-@pytest.fixture
-def claim(employee, manager, upload):
-    """Approved: a hotel of ¥848 and allowances of ¥540."""
-    order, (invoice,) = past_trip(employee, manager, project="=远航"), upload(employee, HOTEL.pdf())
-    employee.patch(f"invoices/{invoice['id']}/", json={"seller_name": "示例<b>宾馆"}).raise_for_status()
-    line = line_for(invoice, kind="hotel", date=str(FIRST), nights=2, order=order, description="<img src='x'>住宿")
-    claim = submitted(employee, line, allowances=[order])
-    decide(manager)
-    return employee.get(f"claims/{claim['id']}/").json()
-
-
-def rows_of(content):
-    return list(load_workbook(io.BytesIO(content)).active.values)[1:]
-
-
-def lend(desk, people, amount, purpose="备用金"):
-    values = {"payee": people["employee"].pk, "amount": amount, "paid_on": day(-20), "purpose": purpose}
-    assert desk.post(f"{ADMIN}/advance/add/", values).status_code == 302
+from tests.support.claims import ADMIN, FIRST, HOTEL, MIDDLE, booked, decide, lend, line_for, rows_of, submitted
 
 
 def test_from_review_to_payment(claim, desk, employee, people):

@@ -1,13 +1,20 @@
 """A trip that is over, and the steps of a claim."""
 
+import io
+from dataclasses import replace
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+from openpyxl import load_workbook
+
+from apps.accounts.models import User
 from apps.bookings.models import Booking
+from apps.expenses.finance.batches import batch_mark_paid, batches_create
+from apps.expenses.finance.review import claim_sanction
 from apps.orders.models import Order
 from apps.suppliers.offers import Stay, Ticket
-from tests.support.api import today
+from tests.support.api import day, today
 from tests.support.invoices import Rail, Vat
 
 # Tuesday to Thursday of last week. The demo's P5 has ¥500 a night in Beijing, ¥100 for meals and ¥80 for transport.
@@ -15,6 +22,7 @@ FIRST = today() - timedelta(today().weekday() + 6)
 MIDDLE, LAST = FIRST + timedelta(1), FIRST + timedelta(2)
 HOTEL = Vat(date=LAST, total=Decimal(848), special=True)
 TRAIN = Rail(date=FIRST)
+ADMIN = "/admin/expenses"
 
 
 def past_trip(employee, manager, **changes):
@@ -70,3 +78,45 @@ def codes(claim, *levels):
     """For each line, what was refused or is an exception."""
     levels = levels or ("refused", "exception")
     return [[each["code"] for each in line["findings"] if each["level"] in levels] for line in claim["lines"]]
+
+
+def rows_of(content):
+    return list(load_workbook(io.BytesIO(content)).active.values)[1:]
+
+
+def lend(desk, people, amount, purpose="备用金"):
+    values = {"payee": people["employee"].pk, "amount": amount, "paid_on": day(-20), "purpose": purpose}
+    assert desk.post(f"{ADMIN}/advance/add/", values).status_code == 302
+
+
+def pay(claim):
+    """An approved claim, in full."""
+    finance = User.objects.get(username="finance")
+    claim_sanction(claim_id=claim["id"], user=finance, cuts={})
+    (batch,) = batches_create(user=finance)
+    batch_mark_paid(batch_id=batch.pk, user=finance, paid_on=today())
+
+
+def proposed(api, query=""):
+    proposal = api.get(f"claims/proposal/{query}").raise_for_status().json()
+    return proposal, api.post("claims/", json=proposal["draft"]).raise_for_status().json()
+
+
+def said(claim):
+    return " ".join(each["text"] for line in claim["lines"] for each in line["findings"])
+
+
+def red_letter(invoice, total, number="9" * 20):
+    return replace(invoice, number=number, total=-Decimal(total), remark=f"被红冲蓝字数电发票号码：{invoice.number}")
+
+
+def change_trip(employee, manager, order, **values):
+    changed = employee.post(f"orders/{order}/change/", json={"accept_conflicts": True, **values})
+    assert changed.status_code == 200, changed.text
+    if manager.results("approvals/")[0]["status"] == "pending":
+        decide(manager)
+
+
+def move_trip(employee, manager, order, days):
+    dates = {"start_date": str(FIRST + timedelta(days)), "end_date": str(LAST + timedelta(days))}
+    change_trip(employee, manager, order, **dates, retroactive_reason="日期填错了")

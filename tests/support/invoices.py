@@ -138,6 +138,8 @@ class Rail:
     seat: str = "二等座"
     total: str = "662.00"
     passenger: str = "演示员工"
+    price_label: str = "票价"
+    remark: str = ""
 
     def _journey(self, price):
         return [
@@ -152,7 +154,8 @@ class Rail:
         texts = [
             (70, 14, "电子发票（铁路电子客票）"), (30, 28, f"发票号码:{self.number}"),
             (140, 28, f"开票日期:{issued:%Y年%m月%d日}"),
-            *self._journey(f"票价:￥{self.total}"), (20, 102, "电子客票号:1234567890123456789012345"),
+            *self._journey(f"{self.price_label}:￥{self.total}"), (20, 122, self.remark),
+            (20, 102, "电子客票号:1234567890123456789012345"),
             (20, 112, f"购买方名称:{OUR_NAME}"), (120, 112, "统一社会信用代码:91310000000000000U"),
         ]  # fmt: skip
         return Sheet(texts, f"01,51,,{self.number},1.00,{issued:%Y%m%d},,A1B2")

@@ -38,9 +38,8 @@ class BookingBook:
         self.taken: dict[tuple[int | None, bool], Decimal] = defaultdict(lambda: ZERO)
         held = held_lines().filter(claim__payee=payee)
         for line in held.filter(booking__in=self.own):
-            self.take(line)
-            self.taken[line.booking_id, line.kind == Kind.FEE] -= line.value - paid_for(line)
-        if advanced := [cost for cost in self.own.values() if cost.fare]:
+            self.taken[line.booking_id, line.kind == Kind.FEE] += _used(line)
+        if advanced := [cost for cost in self.own.values() if cost.fare or cost.fee]:
             self._take_unlinked(held.filter(booking=None, kind__in=Travel.values), advanced)
 
     def take(self, line: ClaimLine) -> None:
@@ -54,8 +53,9 @@ class BookingBook:
     def _take_unlinked(self, lines: QuerySet[ClaimLine], costs: Sequence[Cost]) -> None:
         """An invoice that was claimed by itself, as before its booking was recorded, has paid for that booking."""
         for line in lines.filter(date__gte=costs[0].first_day - ISSUED_WITHIN).select_related("invoice"):
-            if cost := next((cost for cost in costs if _pays_for(line, cost)), None):
-                self.taken[cost.booking.pk, False] += line.claimed + line.own_share
+            alike = [cost for cost in costs if _pays_for(line, cost) or cost.was_for(line)]
+            if cost := max(alike, key=lambda cost: cost.booking.is_live, default=None):
+                self.taken[cost.booking.pk, False] += _used(line)
 
     def findings(self, line: ClaimLine, yuan: Decimal) -> Iterator[Finding]:
         if cost := self.own.get(line.booking_id or 0):
@@ -93,6 +93,11 @@ class BookingBook:
                 if self.taken[cost.booking.pk, False]:
                     return found("claimed_booking", booking=cost.title)
         return None
+
+
+def _used(held: ClaimLine) -> Decimal:
+    """What finance cut cannot be claimed again, but what was recovered can."""
+    return held.claimed + held.own_share - (held.value - paid_for(held))
 
 
 def _pays_for(line: ClaimLine, cost: Cost) -> bool:
