@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.support.claims import HOTEL, TRAIN, drafted, past_trip
 from tests.support.invoices import pdf
 from tests.support.uploads import worker
-from tests.support.waiting import eventually
+from tests.support.waiting import wait_for
 
 
 def test_from_dropped_files_to_a_sanctioned_claim(open_chat, employee, manager, reader):
@@ -42,7 +42,7 @@ def test_editing_a_line_keeps_what_was_ticked_and_an_invoice_fills_a_line_in(ope
     claim = drafted(employee, allowances=[order])
     with worker(reader):
         employee.post("invoices/", files={"files": HOTEL.xml()}).raise_for_status()
-        (invoice,) = eventually(lambda: [each for each in employee.results("invoices/") if each["status"] == "read"])
+        (invoice,) = wait_for(lambda: [each for each in employee.results("invoices/") if each["status"] == "read"])
     page = open_chat("employee").page
     page.goto(f"/claims/{claim['id']}/")
 
