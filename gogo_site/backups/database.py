@@ -103,7 +103,7 @@ def _running(name: str, *options: str) -> Iterator[subprocess.Popen[bytes]]:
     address = {name: value for name, value in given.items() if isinstance(value, str | int)}
     # Arguments can be read by every account on the machine.
     environment = {**os.environ, "PGPASSWORD": str(address.pop("password", ""))}
-    command = [_program(name), "--no-password", *options, f"--dbname={make_conninfo('', **address)}"]
+    command = [str(_program(name)), "--no-password", *options, f"--dbname={make_conninfo('', **address)}"]
     pipe = subprocess.PIPE
     # Its errors are read by a thread, since a temporary file would lose them just when the disk is full.
     with (

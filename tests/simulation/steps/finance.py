@@ -53,7 +53,7 @@ def amounts_due(world, claim, lines):
         if expense and is_flagged(line):
             stays = [*company_stays(world), *(each for each in world.record.expenses if taken[each] > 0)]
             is_housed = any(shares_a_night(expense, other) for other in stays)
-            amount = ZERO if is_housed else max(min(amount, expense.worth - taken[expense]), ZERO)
+            amount = ZERO if is_housed else max(min(amount, expense.worth) - taken[expense], ZERO)
         elif expense and world.has_paid and world.chance(0.1):
             amount = to_fen(amount / 2)
         amounts[line.position] = amount
