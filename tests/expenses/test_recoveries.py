@@ -185,3 +185,14 @@ def test_the_sweep_finds_what_nobody_announced(claim):
     follow_all()
 
     assert due() == [1388]
+
+
+def test_a_red_letter_counts_against_a_line_that_was_paid_before_its_invoice_came(employee, manager, upload):
+    stay = {"kind": "hotel", "date": str(FIRST), "nights": 2, "city": "北京", "amount": "848"}
+    claim = submitted(employee, stay, explanation="发票后补")
+    decide(manager)
+    pay(claim)
+
+    upload(employee, HOTEL.xml(), red_letter(HOTEL, 48).xml())
+
+    assert due() == [48]

@@ -14,6 +14,8 @@ from apps.expenses.days import STILL_TRAVELLED
 from apps.expenses.findings import Finding, found
 from apps.expenses.identity import is_reissue, is_same_paper
 from apps.expenses.journeys import TRAVELLED, Cost, costs_of
+from apps.expenses.kinds import kind_of
+from apps.expenses.matching import ISSUED_WITHIN
 from apps.expenses.models import Claim, ClaimDay, ClaimLine, Kind
 from apps.expenses.red_letters import totals_left
 from apps.expenses.selectors import held_lines, paid_for
@@ -44,15 +46,36 @@ def losses_since(claims: Collection[Claim]) -> dict[ClaimLine, Loss]:
 
 
 def _reversed(lines: Sequence[ClaimLine]) -> Losses:
-    left = totals_left({line.invoice for line in lines if line.invoice})
-    for line in lines:
-        if line.invoice is None or (standing := left.get(line.invoice.pk)) is None:
+    papers = {line: line.invoice for line in lines if line.invoice} | _late_invoices(lines)
+    left = totals_left(set(papers.values()))
+    for line, invoice in papers.items():
+        if (standing := left.get(invoice.pk)) is None:
             continue
         if line.claim.status == Claim.Status.PAID:  # The expense stands, and its new invoice cannot be claimed again.
-            standing += _reissued_for(line.invoice)
-        earlier = held_lines().filter(invoice=line.invoice, id__lt=line.pk)
+            standing += _reissued_for(invoice)
+        earlier = held_lines().filter(invoice=invoice, id__lt=line.pk)
         worth = max(standing - total(min(each.amount, paid_for(each)) for each in earlier), ZERO)
         yield line, Loss(found("part_reversed", left=format_money(standing)) if standing else found("reversed"), worth)
+
+
+def _late_invoices(lines: Sequence[ClaimLine]) -> dict[ClaimLine, Invoice]:
+    """For lines that were claimed with no invoice, the one that came afterwards and could not be claimed again."""
+    bare = [line for line in lines if not (line.invoice_id or line.is_allowance)]
+    owners, totals = {line.claim.payee_id for line in bare}, {line.amount for line in bare}
+    unclaimed = list(Invoice.objects.filter(owner__in=owners, total__in=totals, is_claimed=False).order_by("id"))
+    late = {}
+    for line in bare:
+        days = {each: each.travel_date or each.date for each in unclaimed if _is_paper_for(each, line)}
+        near = [each for each, day in days.items() if day and line.date <= day <= line.date + ISSUED_WITHIN]
+        if invoice := min(near, key=lambda each: days[each] or line.date, default=None):
+            late[line] = invoice
+            unclaimed = [each for each in unclaimed if not is_same_paper(each, invoice)]
+    return late
+
+
+def _is_paper_for(invoice: Invoice, line: ClaimLine) -> bool:
+    facts = invoice.owner_id, invoice.total, invoice.currency, kind_of(invoice)
+    return facts == (line.claim.payee_id, line.amount, line.currency, line.kind)
 
 
 def _reissued_for(old: Invoice) -> Decimal:
