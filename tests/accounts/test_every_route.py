@@ -28,6 +28,7 @@ TABLE = [
         SIGNED_IN,
     ),
     ("api/v1/{checkouts/desk,claims/proposal}/", SIGNED_IN),
+    ("api/v1/claims/*/close/", OWNER | FINANCE),
     ("api/v1/claims/*/{reject,sanction,return}/", FINANCE),
     ("api/v1/orders/*/{approve,reject,return}/", APPROVER),
     ("api/v1/orders/*/{,revisions/,timeline/}", OWNER | APPROVER),

@@ -8,7 +8,7 @@ from apps.agents.cards.base import DISMISS, CardKind
 from apps.agents.context import Answer, TravelContext
 from apps.conversations.models import Card
 from apps.core.errors import InvalidInput
-from apps.core.redaction import mask_typed
+from apps.core.redaction import redact
 from apps.orders.trip_request import DayField
 
 LONGEST_ANSWER = 500
@@ -59,7 +59,7 @@ def _read(kind: str, value: object, *, label: str = "") -> str:
     elif kind == "number":
         field = serializers.DecimalField(max_digits=14, decimal_places=2, normalize_output=True)
     try:
-        return mask_typed(str(field.to_representation(field.run_validation(value))))
+        return redact(str(field.to_representation(field.run_validation(value))))
     except serializers.ValidationError as error:
         problem = str(next(iter(error.detail)))
         raise InvalidInput({"answer": f"{label}: {problem}" if label else problem}) from error
