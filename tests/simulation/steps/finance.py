@@ -49,7 +49,8 @@ def amounts_due(world, claim, lines):
         taken[expense_of(world, line)] += line.claimed
     amounts = {}
     for line in sorted(lines, key=is_flagged):
-        expense, amount = expense_of(world, line), line.claimed
+        # A claim that comes back for review shows its earlier cuts, and finance lets them stand.
+        expense, amount = expense_of(world, line), line.claimed if line.sanctioned is None else line.sanctioned
         if expense and is_flagged(line):
             stays = [*company_stays(world), *(each for each in world.record.expenses if taken[each] > 0)]
             is_housed = any(shares_a_night(expense, other) for other in stays)
