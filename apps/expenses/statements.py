@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import timedelta
 from decimal import Decimal
 
 from django.utils.translation import gettext as _
@@ -11,8 +12,9 @@ from apps.core.text import shortened
 from apps.expenses.arithmetic import total
 from apps.expenses.findings import Finding, Level
 from apps.expenses.journeys import Cost, Trip
-from apps.expenses.matching import MARGIN
+from apps.expenses.matching import MARGIN, names_a_place
 from apps.expenses.models import Advance, ClaimDay, ClaimLine, Kind
+from apps.orders.models import Leg
 
 
 @dataclass(frozen=True)
@@ -89,18 +91,26 @@ class Statement:
         own = [line for line in self.lines if line.order_id == trip.order.pk]
         lines = [*own, *(line for line in trip.lines_claimed if line not in own)]
         tickets = [line for line in lines if line.kind in {Kind.FLIGHT, Kind.TRAIN} and not line.booking_id]
-        for leg in trip.revision.legs.all():
-            nearest = min(tickets, key=lambda line: abs(line.date - leg.date), default=None)
-            if (leg.key, False) in booked:
-                continue
-            if nearest and abs(nearest.date - leg.date) <= MARGIN:
-                tickets = [line for line in tickets if line is not nearest]
-            else:
-                yield f"{leg.date:%m-%d} " + _("The ticket from %(origin)s to %(destination)s") % {
-                    "origin": leg.origin,
-                    "destination": leg.destination,
-                }
+        unbooked = [leg for leg in trip.revision.legs.all() if (leg.key, False) not in booked]
+        for leg in _legs_without_ticket(unbooked, tickets):
+            places = {"origin": leg.origin, "destination": leg.destination}
+            yield f"{leg.date:%m-%d} " + _("The ticket from %(origin)s to %(destination)s") % places
         for stay in trip.revision.stays:
             is_claimed = any(line.kind == Kind.HOTEL and line.city_id == stay.city.pk for line in lines)
             if not is_claimed and (stay.leg.key, True) not in booked:
                 yield f"{stay.check_in:%m-%d} " + _("The hotel in %(city)s") % {"city": stay.city}
+
+
+def _legs_without_ticket(legs: list[Leg], tickets: list[ClaimLine]) -> list[Leg]:
+    """The best pairs are made first: a ticket from the leg's own city, then the nearest day."""
+
+    def misfit(pair: tuple[Leg, ClaimLine]) -> tuple[bool, timedelta]:
+        leg, line = pair
+        return not (line.invoice and names_a_place(line.invoice.origin, leg.origin.spellings)), abs(
+            line.date - leg.date
+        )
+
+    while pairs := [(leg, line) for leg in legs for line in tickets if abs(line.date - leg.date) <= MARGIN]:
+        leg, ticket = min(pairs, key=misfit)
+        legs, tickets = [each for each in legs if each != leg], [each for each in tickets if each is not ticket]
+    return legs

@@ -289,3 +289,10 @@ def test_bad_input_is_named(employee):
         == 400
     )
     assert drafted(employee, good | {"amount": "￥1,２00.5"})["claimed"] == "1200.50"
+
+
+def test_the_missing_ticket_of_an_overnight_trip_is_the_one_that_is_not_there(employee, manager, upload):
+    past_trip(employee, manager, end_date=str(MIDDLE))
+    upload(employee, replace(TRAIN, date=MIDDLE, origin="北京南", destination="上海虹桥").xml())
+
+    assert proposed(employee)[0]["missing"][0] == f"{FIRST:%m-%d} 上海到北京的车票或机票"
