@@ -101,6 +101,8 @@ def _named(booking: Booking, reader: User) -> str:
 def _news(booking: Booking, reader: User) -> str:
     facts = {"item": _named(booking, reader), "status": booking.get_status_display()}
     sentences = [_("%(item)s: %(status)s.") % facts, money_now(booking), booking.problem]
+    if booking.own_share and booking.is_live:
+        sentences.append(_("The traveller's own share is %(amount)s.") % {"amount": format_money(booking.own_share)})
     if booking.status == Status.CONFIRMED:
         if old := booking.replaces:
             sentences.append(_("It replaces %(item)s.") % {"item": old.summary})

@@ -17,7 +17,7 @@ from apps.expenses.arithmetic import YUAN, ZERO, in_yuan, share, total
 from apps.expenses.checks import policy as policy_checks
 from apps.expenses.checks.bookings import BookingBook
 from apps.expenses.checks.invoices import InvoiceBook
-from apps.expenses.checks.repeats import RepeatBook, Returns
+from apps.expenses.checks.repeats import History, RepeatBook
 from apps.expenses.days import allowance_lines, days_moved, unclaimed_days
 from apps.expenses.drafts import Draft, Expense, allowance_item, invoice_item
 from apps.expenses.finance.offsets import advances_against
@@ -66,7 +66,7 @@ class _Assessment:
         self.booking_book = BookingBook(payee, booked, self.invoices.values(), [line.date for line in draft.lines])
         self.repeat_book = RepeatBook(payee, draft)
         self.copies = {key: self.invoice_book.on_record.of(invoice) for key, invoice in self.invoices.items()}
-        self.returns = Returns(payee, draft, claim, [copy for copies in self.copies.values() for copy in copies])
+        self.history = History(payee, draft, claim, [copy for copies in self.copies.values() for copy in copies])
         for name, asked, own in (
             ("invoice", wanted, self.invoices),
             ("order", draft.order_ids, self.trips),
@@ -87,7 +87,7 @@ class _Assessment:
         for trip in self.with_allowances:
             for line in allowance_lines(trip, self.days):
                 late = policy_checks.deadline_findings(line, trip, self.rules, self.filed_on)
-                line.checks = list(map(asdict, [*late, *self.returns.findings({allowance_item(trip.order.pk)})]))
+                line.checks = list(map(asdict, [*late, *self.history.findings(line, {allowance_item(trip.order.pk)})]))
                 lines.append(line)
         for position, line in enumerate(lines, start=1):
             revision = line.order.revision if line.order else None
@@ -132,8 +132,8 @@ class _Assessment:
         if not any(each.level == Level.REFUSED or each.code in REPEATS for each in findings):
             findings += self.repeat_book.findings(line)
         copies = {invoice_item(each.pk) for each in self.copies.get(expense.invoice or 0, ())}
-        findings += self.returns.findings(expense.items | copies)
-        line.claimed, line.checks = yuan - line.own_share, [asdict(finding) for finding in findings]
+        line.claimed = yuan - line.own_share
+        line.checks = [asdict(finding) for finding in [*findings, *self.history.findings(line, copies)]]
         self.booking_book.take(line)
         self.repeat_book.take(line)
         if invoice:

@@ -70,6 +70,7 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
         "replaced_booking": _("This booking has been replaced by another, and has not been cancelled."),
         "returned_before": _("It was in %(returned)s, which was returned: %(reason)s"),
         "rejected_before": _("It was in %(returned)s, which was rejected: %(reason)s"),
+        "cut_before": _("Finance cut it to %(amount)s in %(returned)s: %(reason)s"),
         "company_booking": _("It looks like the invoice of %(booking)s, which the company has paid for."),
         "claimed_booking": _("It looks like the invoice of %(booking)s, which has been claimed already."),
     },

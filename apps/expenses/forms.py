@@ -12,6 +12,7 @@ from apps.expenses.drafts import EXPENSE_KINDS, LONGEST_DESCRIPTION, Expense, re
 from apps.expenses.invoice_lines import expenses_for
 from apps.expenses.models import Claim
 from apps.expenses.proposals import begun_trips
+from apps.expenses.saved_drafts import draft_of
 from apps.invoices.forms import DayField
 from apps.invoices.models import Invoice
 from apps.invoices.selectors import invoices_of
@@ -39,11 +40,13 @@ class LineForm(forms.Form):
     description = forms.CharField(label=_("What it was for"), required=False, max_length=LONGEST_DESCRIPTION)
 
     def __init__(self, data: Any, claim: Claim, before: Expense | None) -> None:
-        super().__init__(data, initial={"version": claim.version, **(vars(before) if before else {})})
+        order_ids = draft_of(claim).order_ids
+        start = vars(before) if before else {"order": order_ids.pop() if len(order_ids) == 1 else None}
+        super().__init__(data, initial={"version": claim.version, **start})
         self.before = before
         invoices = invoices_of(claim.payee).filter(status=Invoice.Status.READ)
         invoices = invoices.filter(~Q(hold__allocated=F("total")) | Q(id=before.invoice if before else None))
-        trips = begun_trips(claim.payee, also=[before.order] if before and before.order else [])
+        trips = begun_trips(claim.payee, also=[start["order"]] if start["order"] else [])
         choices = {
             "invoice": [(each.pk, f"{each.date or ''} {each}") for each in invoices],
             "order": [(trip.order.pk, f"{trip.order} {trip.revision.start_date}") for trip in trips],

@@ -107,7 +107,8 @@ def expenses_for(invoices: Collection[Invoice], trips: Sequence[Trip]) -> dict[i
 def _is_for(invoice: Invoice, line: Expense, cost: Cost | None, trip: Trip | None) -> bool:
     if cost and line.kind != Kind.FEE:
         return cost.is_certainly_for(invoice) or cost.may_be_for(invoice, line.kind)
-    return line.amount == invoice.total and line.order == (trip.order.pk if trip else None)
+    is_that_day = line.order is None and line.date == (invoice.travel_date or invoice.date)
+    return line.amount == invoice.total and (is_that_day or line.order == (trip.order.pk if trip else None))
 
 
 def _expense_for(invoice: Invoice, kind: Kind, trip: Trip | None) -> Expense:

@@ -87,9 +87,8 @@ def propose_next(payee: User, order_ids: Collection[int] = ()) -> Proposal:
 
 
 def propose_additions(claim: Claim, draft: Draft) -> Proposal:
-    """A draft that is only for trips takes the new invoices of those trips. Any other takes them all."""
-    is_for_trips = all(line.order for line in draft.lines)
-    orders = orders_of(claim.payee).filter(id__in=draft.order_ids if is_for_trips else ())
+    """A draft takes the new invoices of its own trips, or of any if it has none."""
+    orders = orders_of(claim.payee).filter(id__in=draft.order_ids)
     return _Proposer(claim.payee, list(orders.values_list("id", flat=True)), claim, draft).proposal(adds_trips=False)
 
 
@@ -141,14 +140,14 @@ class _Proposer:
             self.notes.append(note % {"limit": MOST_TRIPS, "count": waiting})
 
     def _add_invoices(self) -> None:
-        overflow = 0
+        overflow, is_only_for_trips = 0, self.order_ids and all(line.order for line in self.lines)
         for invoice, copies, worth in fresh_invoices(self.payee, {line.invoice for line in self.lines}):
             trip = trip_of(invoice, self.trips)
             if self.order_ids and trip and trip.order.pk not in self.order_ids and not why_unusable(invoice):
                 continue
             items = (invoice_item(each.pk) for each in (invoice, *copies))
             why = why_unusable(invoice) or next(filter(None, map(self.barred.get, items)), "")
-            why = why or (_("It does not belong to this trip.") if self.order_ids and not trip else "")
+            why = why or (_("It does not belong to this trip.") if is_only_for_trips and not trip else "")
             if not (why or add_invoice(self.lines, invoice, trip, copies, worth)):
                 why, overflow = _("It waits for the next claim."), overflow + 1
             if why:

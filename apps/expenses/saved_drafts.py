@@ -51,6 +51,13 @@ def expense_of(line: ClaimLine) -> Expense:
     )
 
 
+def items_of(line: ClaimLine) -> set[str]:
+    """As `Expense.items`. An allowance's line is one of two for its trip, and each has its own key."""
+    if line.is_allowance:
+        return {f"{line.kind}:{line.order_id}"}
+    return expense_of(line).items
+
+
 def draft_to_save(draft: Draft) -> dict[str, Any]:
     invoices = Invoice.objects.filter(id__in=[line.invoice for line in draft.lines if line.invoice])
     seen = {str(row.pop("id")): row for row in map(dict, invoices.values("id", *COPIED))}

@@ -1,4 +1,4 @@
-"""What the others on a trip are told when it changes with no approval, whose outcome would have told them."""
+"""What the others on a trip are told of a change, where no approval's outcome tells them."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.notifications.services import Wording, notify
-from apps.orders.models import Order
+from apps.orders.models import Order, OrderRevision
 
 
 def tell_of_cancellation(order: Order, *, actor: User) -> None:
@@ -21,6 +21,18 @@ def tell_of_new_dates(order: Order, *, actor: User) -> None:
 def tell_of_removal(order: Order, leaver: User, *, actor: User) -> None:
     facts = {"who": actor, "name": leaver, "order": order}
     _tell_others(order, actor, lambda: _("%(who)s took %(name)s, who has left, off trip %(order)s") % facts)
+
+
+def tell_those_taken_off(order: Order, successor: OrderRevision) -> None:
+    """Before the revision comes into force, so that they read of the trip as they knew it."""
+    revision = order.revision
+    for person in set(revision.people) - {*successor.people, order.requester}:
+        notify(
+            user=person,
+            title=lambda: _("You are no longer on trip %(order)s") % {"order": order},
+            body=lambda: revision.dates,
+            link=reverse("trips"),
+        )
 
 
 def tell_of_leaver(order: Order, leaver: User, *, approvers: Sequence[User]) -> None:

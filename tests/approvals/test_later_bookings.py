@@ -14,7 +14,7 @@ from apps.core.outbox import publish
 from apps.orders.models import Order
 from apps.policy.models import Standard
 from tests.support.approvals import INBOX, flow, latest
-from tests.support.bookings import Person, Trip, price, worker_runs
+from tests.support.bookings import Person, Trip, hotel_rule, price, worker_runs
 
 BADGE = "批准后超标预订"
 
@@ -22,10 +22,6 @@ BADGE = "批准后超标预订"
 @pytest.fixture
 def trip(people):
     return Trip(people)
-
-
-def hotel_rule(consequence):
-    Standard.objects.exclude(hotel_cap=None).update(hotel_cap=100, hotel_breach=consequence)
 
 
 def alerts(person):

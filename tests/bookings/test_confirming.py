@@ -5,14 +5,9 @@ import pytest
 
 from apps.bookings.models import Booking, Checkout
 from apps.orders.models import Order
-from apps.policy.models import Standard
 from apps.suppliers.models import DemoOrder, SupplierChoice
 from tests.support.api import day
-from tests.support.bookings import Person, Trip, jobs, just_now, money, price, statuses, switch, worker_runs
-
-
-def hotel_rule(consequence):
-    Standard.objects.exclude(hotel_cap=None).update(hotel_cap=100, hotel_breach=consequence)
+from tests.support.bookings import Person, Trip, hotel_rule, jobs, just_now, money, price, statuses, switch, worker_runs
 
 
 def test_a_checkout_waits_for_the_approval_and_a_repeat_buys_nothing(people):

@@ -11,7 +11,7 @@ from apps.core.audit import audit
 from apps.core.models import AuditEntry
 from apps.core.money import format_money
 from tests.support.api import day
-from tests.support.bookings import Person, Trip, jobs, price, statuses, switch, worker_runs
+from tests.support.bookings import Person, Trip, hotel_rule, jobs, price, statuses, switch, worker_runs
 
 CARD = "6222 0212 3456 7890 128"
 
@@ -86,6 +86,7 @@ def test_someone_taken_off_a_trip_can_open_and_cancel_their_bookings_and_sees_no
     own, theirs = trip.book("outbound")
     trip.change(companions=[], purpose="收购谈判")
 
+    assert people["colleague"].notices.filter(title__contains="您已不在行程").count() == 1
     page = companion.get(people["colleague"].notices.get(title__contains="改订或退订").link).text
     assert f"?booking={theirs['id']}" in page
     assert not any(each in page for each in (f"?booking={own['id']}", "收购谈判", "/change/"))
@@ -181,3 +182,12 @@ def test_the_migration_closes_tasks_to_cancel_what_was_bought_elsewhere(trip):
     migration.close_false_tasks(apps, None)
 
     assert (statuses(), jobs()) == (["confirmed", "cancelling"], ["cancel"])
+
+
+def test_a_companion_is_told_of_the_share_that_is_left_to_them(people):
+    trip = Trip(people, companions=["colleague"])
+    hotel_rule("traveller_pays")
+
+    _own, theirs = trip.book("hotel")
+
+    assert format_money(theirs["own_share"]) in news(people["colleague"])[0]

@@ -15,12 +15,14 @@ from tests.support.claims import (
     TRAIN,
     booked,
     change_trip,
+    codes,
     lend,
     line_for,
     move_trip,
     past_trip,
     pay,
     rows_of,
+    said,
 )
 
 NEW_ACCOUNT = {"holder": "演示员工", "bank": "另一家银行", "number": "6222020200112233446"}
@@ -203,3 +205,16 @@ def test_finance_finds_records_by_number_amount_or_seller(claim, desk, people, m
         return desk.get(f"{ADMIN}/{model}/", {"q": words}).context["cl"].result_count
 
     assert [count(numbers.get(words, words)), count("7777"), count("")] == [1, 0, 1]
+
+
+def test_a_cut_is_not_undone_by_submitting_again(claim, employee, finance):
+    path = f"claims/{claim['id']}/"
+    cuts = [{"position": position, "sanctioned": "200", "reason": "重复"} for position in (1, 2)]
+    finance.post(f"{path}sanction/", json={"lines": cuts}).raise_for_status()
+    change_account(employee)
+
+    again = employee.post(f"{path}withdraw/").json()
+
+    assert codes(again) == [["cut_before"], ["cut_before"], []]
+    assert "¥200" in said(again) and "重复" in said(again)
+    assert employee.post(f"{path}submit/").status_code == 400

@@ -1,10 +1,12 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from apps.expenses.models import Claim
 from apps.orders.models import Traveller
 from tests.support.claims import HOTEL, MIDDLE, TRAIN, past_trip
+from tests.support.invoices import pdf, taxi_sheet
 
 
 @pytest.fixture
@@ -59,3 +61,21 @@ def test_a_draft_opens_after_its_payee_is_taken_off_the_trip(page, client, peopl
 
     assert "没有补助" in client.get(page).text
     assert "没有可报销" in press(client, page, "submit", total="540.00")
+
+
+def test_an_upload_joins_the_line_that_waits_for_it_and_brings_no_other_trip(page, client, employee, manager, upload):
+    earlier = MIDDLE - timedelta(14)
+    past_trip(employee, manager, start_date=str(earlier), end_date=str(earlier))
+    line = {
+        "version": Claim.objects.get().version,
+        "kind": "transport",
+        "date": MIDDLE,
+        "amount": "58",
+        "currency": "CNY",
+    }
+    client.post(f"{page}lines/new/", line)
+    slip, _ticket = upload(employee, pdf([taxi_sheet(date=MIDDLE)]), replace(TRAIN, date=earlier).xml())
+
+    press(client, page, "gather")
+
+    assert [each.invoice_id for each in Claim.objects.get().lines.all() if not each.is_allowance] == [slip["id"]]

@@ -135,3 +135,10 @@ def test_with_no_model_a_follow_up_amends_the_open_form(chat, change, values):
 
     assert chat.say(change).card("order_form")["values"].items() >= values.items()
     assert chat.press(old, "submit").status_code == 409
+
+
+def test_with_no_model_a_change_that_names_another_trip_leaves_the_open_form_alone(employee, manager):
+    order, chat = employee.order(approver=manager, destination="三亚"), employee.chat()
+    chat.say("下周三从上海去北京出差，周五回，拜访客户")
+
+    assert chat.say("把三亚的出差推迟两天").card("order_change")["values"]["order"] == order["id"]

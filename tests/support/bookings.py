@@ -12,6 +12,7 @@ from apps.bookings.tasks import follow_up_bookings
 from apps.orders.changes import order_change
 from apps.orders.trip_request import read_trip_request
 from apps.planning.services import plan_create
+from apps.policy.models import Standard
 from apps.suppliers.models import DemoOrder, DemoSwitch
 from tests.support.api import trip as trip_values
 
@@ -123,3 +124,7 @@ def worker_runs(*, after=timedelta(minutes=1)):
 
 def just_now():
     return timezone.now() - timedelta(seconds=1)
+
+
+def hotel_rule(consequence):
+    Standard.objects.exclude(hotel_cap=None).update(hotel_cap=100, hotel_breach=consequence)

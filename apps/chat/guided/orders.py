@@ -44,8 +44,10 @@ def amend_open_form(context: TravelContext, text: str, slots: Slots) -> bool:
     if len(forms) != 1 or ORDER_NUMBER.search(text):
         return False
     form, about = forms[0], _slots_of(split_change(text)[0]).destination
-    is_about_another = split_change(text)[1] and about not in (None, form.values["origin"], form.values["destination"])
-    if is_about_another or not (changes := read_change(text, form.values)):
+    changes = read_change(text, form.values)
+    # A city that is neither the form's nor its new value says which other trip is meant.
+    new_values = () if split_change(text)[1] else changes.values()
+    if not changes or about not in (None, form.values["origin"], form.values["destination"], *new_values):
         return False
     card_supersede(form)
     if form.kind == ORDER_FORM.name:

@@ -1,4 +1,4 @@
-"""Checks against other claims: the same expense with other papers, and what was returned or rejected before."""
+"""Checks against other claims: the same expense with other papers, and what was refused or cut before."""
 
 from collections.abc import Collection, Iterator
 from datetime import timedelta
@@ -6,10 +6,12 @@ from datetime import timedelta
 from django.db.models import Q
 
 from apps.accounts.models import User
+from apps.core.money import format_money
 from apps.expenses.drafts import MOST_NIGHTS, Draft, invoice_item
 from apps.expenses.findings import Finding, found
 from apps.expenses.models import Claim, ClaimEvent, ClaimLine, Kind
-from apps.expenses.saved_drafts import draft_in_rows
+from apps.expenses.models.claims import ALLOWANCES
+from apps.expenses.saved_drafts import draft_in_rows, items_of
 from apps.expenses.selectors import held_lines, paid_for
 from apps.invoices.models import Invoice
 
@@ -53,22 +55,38 @@ def _is_same_expense(line: ClaimLine, other: ClaimLine) -> bool:
     return is_then if (line.invoice or other.invoice) and not line.booking_id else line.date == other.date
 
 
-class Returns:
-    """When the things in a draft were returned or rejected, as a part of another claim."""
+class History:
+    """When the things in a draft were cut by finance, or were returned or rejected as a part of another claim."""
 
     def __init__(self, payee: User, draft: Draft, claim: Claim | None, copies: Collection[Invoice]) -> None:
         self.payee = payee
-        of_invoices = [invoice_item(each.pk) for each in copies]
+        allowances = [f"{kind}:{order}" for kind in ALLOWANCES for order in draft.allowances]
         events = ClaimEvent.objects.filter(
-            Q(items__overlap=list(draft.items), claim__payee=payee) | Q(items__overlap=of_invoices)
+            Q(items__overlap=[*draft.items, *allowances], claim__payee=payee)
+            | Q(items__overlap=[invoice_item(each.pk) for each in copies])
         )
-        self.events: list[tuple[ClaimEvent, set[str]]] = []
-        for event in events.exclude(claim=claim).select_related("claim").order_by("-at"):
-            # What that claim has been submitted with again is being decided there.
-            again = draft_in_rows(event.claim).items if event.claim.status in Claim.HOLDING else set()
-            self.events.append((event, set(event.items) - again))
+        self.cuts: list[ClaimEvent] = []
+        self.refusals: list[tuple[ClaimEvent, set[str]]] = []
+        for event in events.select_related("claim").order_by("-at"):
+            # What a claim has been submitted with again is being decided there.
+            is_held = event.claim.status in Claim.HOLDING
+            if event.action == ClaimEvent.CUT:
+                self.cuts += [] if is_held else [event]
+            elif event.claim != claim:
+                self.refusals.append(
+                    (event, set(event.items) - (draft_in_rows(event.claim).items if is_held else set()))
+                )
 
-    def findings(self, items: set[str]) -> Iterator[Finding]:
-        if event := next((event for event, refused in self.events if refused & items), None):
-            reason = event.reason if event.claim.payee_id == self.payee.pk else ""
-            yield found(f"{event.action}_before", returned=event.claim.number, reason=reason or "—")
+    def findings(self, line: ClaimLine, also: Collection[str]) -> Iterator[Finding]:
+        """`also` are the other items that the line stands for, such as the copies of its invoice."""
+        items = {*items_of(line), *also}
+        if event := next((event for event, refused in self.refusals if refused & items), None):
+            yield found(f"{event.action}_before", **self._facts(event))
+        cut = next((event for event in self.cuts if items.intersection(event.items)), None)
+        if cut and line.claimed > cut.amount:
+            yield found("cut_before", amount=format_money(cut.amount), **self._facts(cut))
+
+    def _facts(self, event: ClaimEvent) -> dict[str, str]:
+        """What was said to a colleague is not repeated."""
+        reason = event.reason if event.claim.payee_id == self.payee.pk else ""
+        return {"returned": event.claim.number, "reason": reason or "—"}

@@ -20,6 +20,7 @@ from apps.expenses.finance.staff import MAX_REASON, approver_ids, finance_beside
 from apps.expenses.locks import claim_lock
 from apps.expenses.models import Claim, ClaimEvent, ClaimLine
 from apps.expenses.progress import claim_move, claim_record, was_just_done
+from apps.expenses.saved_drafts import items_of
 from apps.expenses.selectors import account_of, claim_get
 
 LONGEST_REASON = 1000
@@ -48,7 +49,7 @@ def claim_sanction(*, claim_id: int, user: User, cuts: Mapping[int, Cut], versio
         raise InvalidInput({"lines": _("The claim has no line %(position)d.") % {"position": min(unknown)}})
     losses = losses_since([claim])
     for line in lines:
-        _sanction(line, cuts.get(line.position) or Cut(line.value, line.cut_reason), losses.get(line))
+        _sanction(line, cuts.get(line.position) or Cut(line.value, line.cut_reason), losses.get(line), user)
     ClaimLine.objects.bulk_update(lines, ["sanctioned", "cut_reason", "tax"])
     claim.sanctioned = sanctioned = total(line.value for line in lines)
     if not sanctioned:
@@ -92,7 +93,7 @@ def left_to_others(others: list[User]) -> str:
     return _("You approved this claim, so someone else must sanction it: %(names)s.") % {"names": names}
 
 
-def _sanction(line: ClaimLine, cut: Cut, loss: Loss | None) -> None:
+def _sanction(line: ClaimLine, cut: Cut, loss: Loss | None, user: User) -> None:
     reason = mask_typed(storable(cut.reason).strip())
     about = {"position": line.position, "limit": format_money(line.value)}
     if not ZERO <= cut.sanctioned <= line.value:
@@ -103,6 +104,10 @@ def _sanction(line: ClaimLine, cut: Cut, loss: Loss | None) -> None:
     is_cut = cut.sanctioned < line.claimed
     if is_cut and not 0 < len(reason) <= MAX_REASON:
         raise InvalidInput({"lines": _("Line %(position)d: say in a few words why it is cut.") % about})
+    if cut.sanctioned < line.value:
+        # The line's own cut goes if the claim is withdrawn or returned.
+        terms = {"amount": cut.sanctioned, "reason": reason, "items": sorted(items_of(line))}
+        line.claim.events.create(action=ClaimEvent.CUT, actor=user, by_finance=True, **terms)
     line.tax = share(line.tax, of=line.value, part=cut.sanctioned)
     line.sanctioned, line.cut_reason = cut.sanctioned, reason if is_cut else ""
 

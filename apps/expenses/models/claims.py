@@ -169,7 +169,7 @@ class ClaimEvent(models.Model):
     """A step in a claim's history."""
 
     # Beside these, each status that a claim moves to is an action.
-    REOPENED, SANCTIONED_ALONE, BATCHED_ALONE = "reopened", "sanctioned_alone", "batched_alone"
+    CUT, REOPENED, SANCTIONED_ALONE, BATCHED_ALONE = "cut", "reopened", "sanctioned_alone", "batched_alone"
 
     claim = models.ForeignKey(Claim, models.CASCADE, related_name="events")
     at = models.DateTimeField(default=timezone.now)
@@ -179,7 +179,7 @@ class ClaimEvent(models.Model):
     amount = money_field()
     reason = models.TextField(blank=True)
     cause = models.CharField(max_length=10, choices=Claim.Cause, blank=True)
-    # The `Draft.items` that were returned or rejected, so that another claim with one of them says so.
+    # The `Draft.items` that were returned, rejected or cut, so that a later line for one of them says so.
     items = ArrayField(models.CharField(max_length=80), default=list)
 
     class Meta:
