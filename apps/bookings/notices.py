@@ -5,12 +5,12 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.urls import reverse
-from django.utils import timezone
+from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.accounts.roles import Role
-from apps.bookings.coverage import is_left_over
+from apps.bookings.coverage import is_left_over, reason_to_stop
 from apps.bookings.models import Booking, Checkout, DeskTask, StatusChange
 from apps.bookings.selectors import CANCELLABLE
 from apps.bookings.wording import money_now
@@ -134,11 +134,16 @@ def _tell_news(user: User, bookings: Sequence[Booking], actor: User | None) -> N
 
 
 def _tell_outdated(user: User, order: Order, bookings: Sequence[Booking]) -> None:
+    def body() -> str:
+        lines = (f"{_named(each, user)} · {format_money(each.amount)} · {each.offer.refund_terms}" for each in bookings)
+        return "\n".join([*filter(None, dict.fromkeys(map(reason_to_stop, bookings))), *lines])
+
+    with translation.override(user.notice_language):
+        if user.notices.filter(link=order.get_absolute_url(), body=body(), read_at=None).exists():
+            return
     notify(
         user=user,
         title=lambda: _("Trip %(order)s has bookings to change or cancel") % {"order": _trip_name(order, user)},
-        body=lambda: "\n".join(
-            f"{_named(each, user)} · {format_money(each.amount)} · {each.offer.refund_terms}" for each in bookings
-        ),
+        body=body,
         link=order.get_absolute_url(),
     )

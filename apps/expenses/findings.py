@@ -67,6 +67,7 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
         "same_expense": _("An expense of the same kind and amount, with other papers or none, is being claimed."),
         "same_night": _("Lodging for the night of %(date)s is claimed twice."),
         "night_booked": _("The company has paid for %(booking)s on the night of %(date)s."),
+        "refunded_booking": _("It looks like the invoice of %(booking)s, which was cancelled and refunded."),
         "replaced_booking": _("This booking has been replaced by another, and has not been cancelled."),
         "returned_before": _("It was in %(returned)s, which was returned: %(reason)s"),
         "rejected_before": _("It was in %(returned)s, which was rejected: %(reason)s"),

@@ -11,7 +11,8 @@ from apps.bookings.models import Booking, MoneyEntry
 from apps.expenses.allowances import Absence
 from apps.expenses.arithmetic import ZERO, total
 from apps.expenses.matching import MARGIN, Candidate, names_a_place
-from apps.expenses.models import Claim, ClaimLine
+from apps.expenses.models import ClaimLine
+from apps.expenses.selectors import held_lines, paid_for
 from apps.invoices.fields import FEE_ITEMS
 from apps.invoices.models import Invoice
 from apps.orders.models import Order, OrderRevision
@@ -89,6 +90,12 @@ class Cost:
         return is_then and (invoice.total == self.booking.amount or is_there)
 
 
+def refunded_for(line: ClaimLine, costs: Iterable[Cost]) -> Cost | None:
+    """The cancelled booking that a line which names none seems to be for, unless a live one has taken its place."""
+    alike = [cost for cost in costs if cost.was_for(line)]
+    return None if any(cost.booking.is_live for cost in alike) else next(filter(Cost.was_advanced, alike), None)
+
+
 def costs_of(bookings: Iterable[Booking]) -> list[Cost]:
     return sorted(map(Cost.of, bookings), key=lambda cost: (cost.first_day, cost.booking.pk))
 
@@ -125,8 +132,9 @@ class Trip:
 
     @cached_property
     def lines_claimed(self) -> list[ClaimLine]:
-        held = self.order.claim_lines.filter(claim__payee=self.payee, claim__status__in=Claim.HOLDING)
-        return list(held.select_related("invoice"))
+        """Not those that have been cut to nothing or paid back."""
+        held = held_lines().filter(order=self.order, claim__payee=self.payee).select_related("invoice")
+        return [line for line in held if paid_for(line)]
 
     @property
     def nights(self) -> int:

@@ -26,7 +26,7 @@ from apps.suppliers.offers import Stay
 # These only need an answer from the payee.
 ANSWERABLE = {"no_rate", "no_nights"}
 # A proposal never risks paying twice, though the payee may add such an invoice by hand and explain.
-SUSPECT = {"company_booking", "claimed_booking", "same_journey", "same_expense"}
+SUSPECT = {"company_booking", "claimed_booking", "refunded_booking", "same_journey", "same_expense"}
 MAX_REASONS_SAID = 5
 
 

@@ -23,7 +23,7 @@ from apps.core.money import format_money
 from apps.core.template_filters import day
 from apps.expenses.models import Advance, Claim, Recovery
 from apps.invoices.models import Invoice
-from apps.orders.leavers import may_call_off
+from apps.orders.leavers import lead_without, may_call_off
 from apps.orders.models import Order
 from apps.orders.selectors import with_routes
 
@@ -116,16 +116,14 @@ def _trips(person: Person) -> QuerySet[Order]:
 
 
 def _trip_row(order: Order, leaver: User, reader: User) -> Row:
-    revision, lead = order.revision, order.revision.lead.user
+    revision = order.revision
     facts: list[object] = [f"{day(revision.start_date)} – {day(revision.end_date)}", order.get_status_display()]
-    if lead != leaver:
-        facts.append(gettext("Travelling with %(name)s") % {"name": lead.label})
+    if others := ", ".join(each.label for each in revision.people if each != leaver):
+        facts.append(gettext("Travelling with %(name)s") % {"name": others})
+    if lead_without(order, leaver):
         label = gettext("Take them off this trip")
         effect = gettext("The others still travel. Bookings stand until they are cancelled too.")
     else:
-        if revision.companions:
-            names = ", ".join(each.label for each in revision.companions)
-            facts.append(gettext("Travelling with %(name)s") % {"name": names})
         label = gettext("Call off this trip")
         effect = gettext("It is cancelled for everyone on it. Bookings stand until they are cancelled too.")
     if leaver.left_on and revision.end_date > leaver.left_on:

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.accounts.models import User
 from apps.accounts.roles import Role
+from apps.accounts.services import DEACTIVATED
 from apps.approvals.selectors import waiting_for
 from apps.core import outbox
 from apps.core.audit import audit
@@ -32,7 +34,7 @@ def may_call_off(user: User) -> bool:
 
 @transaction.atomic
 def order_call_off(*, order_id: int, user: User, leaver: User) -> Order:
-    """Cancel a leaver's own trip, or take them off someone else's. Bookings stand until they are cancelled too."""
+    """Take a leaver off a trip, or cancel it if nobody else is to go. Bookings stand until they are cancelled too."""
     if not may_call_off(user):
         raise NotAllowed(_("Only the travel desk or an administrator can call off a leaver's trip."))
     if not Traveller.objects.filter(revision__order=order_id, user=leaver).exists():
@@ -41,16 +43,34 @@ def order_call_off(*, order_id: int, user: User, leaver: User) -> Order:
     if User.objects.filter(id=leaver.pk, is_active=True).exists():
         raise WrongState(_("%(name)s has not left, so their trips are their own to cancel.") % {"name": leaver})
     require_status(order, *Order.LIVE)
-    if leaver == order.revision.lead.user:
-        cancel(order, actor=user)
-    elif leaver in order.revision.companions:
-        _remove_companion(order, leaver, actor=user)
-    else:
+    if leaver not in order.revision.people:
         raise WrongState(_("%(name)s is no longer on this trip.") % {"name": leaver})
+    if lead := lead_without(order, leaver):
+        _remove_traveller(order, leaver, lead, actor=user)
+    else:
+        cancel(order, actor=user)
     return order
 
 
-@outbox.subscribe("user.deactivated", name="orders.withdraw_for_leaver")
+def lead_without(order: Order, leaver: User) -> User | None:
+    """Whose trip it is once the leaver is off it. Companions keep an approved one, with what is booked for them."""
+    lead = order.revision.lead.user
+    if lead != leaver:
+        return lead
+    staying = (each for each in order.revision.companions if each.is_active)
+    return next(staying, None) if order.status == Order.Status.APPROVED else None
+
+
+@outbox.subscribe(DEACTIVATED, name="orders.tell_fellow_travellers")
+def tell_fellow_travellers(*, user_id: int) -> None:
+    leaver = User.objects.get(id=user_id)
+    ahead = Q(status=Order.Status.APPROVED, revision_in_force__end_date__gte=timezone.localdate())
+    for order in trips_of_leaver(leaver).filter(ahead):
+        if order.revision.lead.user == leaver and (lead := lead_without(order, leaver)):
+            notices.tell_of_lost_lead(order, leaver, successor=lead)
+
+
+@outbox.subscribe(DEACTIVATED, name="orders.withdraw_for_leaver")
 def orders_withdraw_for_leavers(*, user_id: int | None = None) -> None:
     """Take back from approval what is asked for this leaver, or for any."""
     gone = Q(travellers__user__is_active=False) & (Q(travellers__user=user_id) if user_id else Q())
@@ -72,14 +92,13 @@ def _withdraw(order: Order, leaver: User) -> None:
         audit("order.change_withdrawn", order, actor=None, revision=revision.number, user=leaver.username)
 
 
-def _remove_companion(order: Order, leaver: User, *, actor: User) -> None:
+def _remove_traveller(order: Order, leaver: User, lead: User, *, actor: User) -> None:
     """One person fewer needs no new approval. What awaits one was asked for with them, so it is taken back."""
     if order.awaited_revision:
         _withdraw(order, leaver)
     trip = TripRequest.of(order.revision)
-    revision = revision_write(
-        order, replace(trip, companions=tuple(each for each in trip.companions if each != leaver))
-    )
+    companions = tuple(each for each in trip.companions if each not in (leaver, lead))
+    revision = revision_write(order, replace(trip, traveller=lead, companions=companions))
     if order.status == Order.Status.APPROVED:
         revision_set_status(revision, OrderRevision.Status.TOLERATED)
     put_in_force(order, revision)

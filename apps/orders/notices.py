@@ -23,8 +23,19 @@ def tell_of_removal(order: Order, leaver: User, *, actor: User) -> None:
     _tell_others(order, actor, lambda: _("%(who)s took %(name)s, who has left, off trip %(order)s") % facts)
 
 
-def tell_those_taken_off(order: Order, successor: OrderRevision) -> None:
-    """Before the revision comes into force, so that they read of the trip as they knew it."""
+def tell_of_lost_lead(order: Order, leaver: User, *, successor: User) -> None:
+    facts = {"name": leaver, "order": order, "successor": successor}
+    for person in order.revision.companions:
+        notify(
+            user=person,
+            title=lambda: _("%(name)s, who led trip %(order)s, has left") % facts,
+            body=lambda: _("Your bookings stand. The travel desk will make it the trip of %(successor)s.") % facts,
+            link=order.get_absolute_url(),
+        )
+
+
+def tell_of_new_party(order: Order, successor: OrderRevision) -> None:
+    """Before the revision comes into force, so that those taken off read of the trip as they knew it."""
     revision = order.revision
     for person in set(revision.people) - {*successor.people, order.requester}:
         notify(
@@ -32,6 +43,13 @@ def tell_those_taken_off(order: Order, successor: OrderRevision) -> None:
             title=lambda: _("You are no longer on trip %(order)s") % {"order": order},
             body=lambda: revision.dates,
             link=reverse("trips"),
+        )
+    for person in set(successor.people) - {*revision.people, order.requester}:
+        notify(
+            user=person,
+            title=lambda: _("You have been added to trip %(order)s") % {"order": f"{order.number} {successor.route}"},
+            body=lambda: f"{successor.lead.user} · {successor.dates}",
+            link=order.get_absolute_url(),
         )
 
 

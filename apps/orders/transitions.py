@@ -25,7 +25,7 @@ def order_set_status(order: Order, status: Order.Status, action: str, *, actor: 
 def put_in_force(order: Order, revision: OrderRevision) -> None:
     previous = order.revision_in_force_id
     if previous and order.status != Order.Status.DRAFT:
-        notices.tell_those_taken_off(order, revision)
+        notices.tell_of_new_party(order, revision)
     order.revision_in_force, order.pending_revision = revision, None
     order.is_retroactive = bool(revision.retroactive_reason)
     order.save(update_fields=["revision_in_force", "pending_revision", "is_retroactive"])

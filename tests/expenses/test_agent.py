@@ -15,6 +15,7 @@ def test_guided_from_one_sentence_to_where_the_money_is(employee, manager, uploa
     chat = employee.chat()
 
     assert "没有找到" in chat.say("报销上周成都那趟").text
+    assert f"T{last_week:06}" in chat.say("报销这周北京那趟").text
     card = chat.say("报销上周北京那趟").card("claim")
     assert (card["values"]["allowances"], card["values"]["total"]) == ([last_week], "1388.00")
     assert not Claim.objects.exists()

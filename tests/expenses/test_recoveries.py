@@ -1,6 +1,7 @@
 """What happens to a claim's money when the trip, a booking or an invoice changes afterwards."""
 
 from dataclasses import replace
+from decimal import Decimal
 
 import pytest
 
@@ -16,6 +17,7 @@ from tests.support.claims import (
     MIDDLE,
     TRAIN,
     booked,
+    codes,
     decide,
     drafted,
     line_for,
@@ -196,3 +198,41 @@ def test_a_red_letter_counts_against_a_line_that_was_paid_before_its_invoice_cam
     upload(employee, HOTEL.xml(), red_letter(HOTEL, 48).xml())
 
     assert due() == [48]
+
+
+def test_a_repayment_is_not_undone_once_it_could_not_be_entered_again(claim, employee, manager, desk):
+    pay(claim)
+    move_trip(employee, manager, claim["allowances"][0], -1)
+    settle(desk, "paid_back")
+    move_trip(employee, manager, claim["allowances"][0], 0)
+
+    assert "不能重新打开" in reopen(desk)
+
+    assert (Recovery.objects.get().recovered, drafted(employee, allowances=claim["allowances"])["claimed"]) == (
+        180,
+        "180.00",
+    )
+
+
+def test_a_ticket_refunded_before_the_claim_is_left_out_unless_it_was_bought_again(employee, manager, finance, upload):
+    order, (invoice,) = past_trip(employee, manager), upload(employee, TRAIN.xml())
+    booking = booked(order, "train", payer="traveller", amount=662, supplier="", paid_by="traveller")
+    employee.post(f"bookings/{booking.pk}/cancel/", json={"fee": "33"}).raise_for_status()
+
+    proposal, _ = proposed(employee)
+
+    assert [each["kind"] for each in proposal["draft"]["lines"]] == ["fee"]
+    assert "已退订" in proposal["left_out"][0]["why"]
+    claim = submitted(
+        employee, line_for(invoice, kind="train", date=str(FIRST), order=order), explanation="退票后又买了同一趟"
+    )
+    decide(manager)
+    assert finance.post(f"claims/{claim['id']}/sanction/").json()["payable"] == "662.00"
+
+
+def test_a_stay_that_was_paid_back_leaves_its_nights_for_the_new_invoice(claim, employee, desk, upload):
+    pay(claim)
+    upload(employee, red_letter(HOTEL, 848).xml(), replace(HOTEL, number="7" * 20, total=Decimal(800)).xml())
+    settle(desk, "paid_back")
+
+    assert codes(proposed(employee)[1]) == [[]]

@@ -8,6 +8,7 @@ from apps.accounts.services import person_left
 from apps.core.errors import InvalidInput, NotAllowed, NotFound, WrongState
 from apps.orders.leavers import order_call_off, trips_of_leaver
 from apps.orders.models import Order
+from apps.orders.selectors import order_actions
 from apps.orders.services import order_file
 from apps.orders.tasks import withdraw_leavers_requests
 from apps.orders.trip_request import read_trip_request
@@ -109,11 +110,26 @@ def test_the_desk_calls_off_a_leavers_trip(employee, manager, people):
     with pytest.raises(NotFound):
         call_off("desk", "policy")
 
-    assert call_off("desk").status == "cancelled"
+    assert told_of_leaving(people["colleague"]) == 1
+    kept = call_off("desk")
+    assert (kept.status, kept.revision.people) == ("approved", [people["colleague"]])
+    assert "change" in order_actions(kept, people["colleague"])
     assert "演示差旅专员" in people["colleague"].notices.latest("id").title
     assert not trips_of_leaver(people["employee"])
     with pytest.raises(WrongState):
         call_off("admin")
+    leave(people["colleague"])
+    assert call_off("desk", "colleague").status == "cancelled"
+
+
+def test_those_added_to_a_trip_and_taken_off_it_are_told(employee, manager, people):
+    order = employee.order(approver=manager, companions=["colleague"])["id"]
+
+    employee.post(f"orders/{order}/change/", json={"companions": ["policy"]}).raise_for_status()
+    manager.post(f"orders/{order}/approve/").raise_for_status()
+
+    assert people["colleague"].notices.filter(title__contains="您已不在行程").count() == 1
+    assert people["policy"].notices.filter(title__contains="您已被加入行程").count() == 1
 
 
 def test_a_companion_is_taken_off_and_the_trip_stays_approved(employee, manager, people):

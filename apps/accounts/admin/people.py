@@ -59,6 +59,8 @@ class PersonForm(SecretsForm):
                 values["left_on"] = None  # They have come back, and the old day would deactivate them again.
             else:
                 values["is_active"] = False
+        elif self.instance.is_active and not values.get("is_active") and values.get("left_on"):
+            values["left_on"] = min(values["left_on"], timezone.localdate())  # They have left sooner.
         stays = values.get("is_active") and Role.ADMINISTRATOR in values.get("roles", [])
         gets_last_day = values.get("left_on") and "left_on" in self.changed_data
         if (gets_last_day or not stays) and list(people_with_role(Role.ADMINISTRATOR)[:2]) == [self.instance]:

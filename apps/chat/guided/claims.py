@@ -39,9 +39,15 @@ def _trips_named(context: TravelContext, text: str, slots: Slots) -> list[str]:
     cities, days = {slots.destination, slots.origin} - {None}, _days_meant(text, slots)
     if not cities and not days:
         return []
-    fitting = [trip for trip in begun_trips(context.user) if _fits(trip, cities, days)]
+    begun = begun_trips(context.user)
+    fitting = [trip for trip in begun if _fits(trip, cities, days)]
     if not fitting and not re.search("趟|出差|行程|trip", text, re.IGNORECASE):
         return []  # As in 报销昨天的打车费, which needs no trip.
+    if not fitting and cities and (there := [trip for trip in begun if _fits(trip, cities, None)]):
+        latest = {"trip": f"{there[0]} · {there[0].revision.dates}"}
+        raise NoTrip(
+            _("I found no trip there on those days. Your latest is %(trip)s. Give its number to claim it.") % latest
+        )
     if not fitting:
         raise NoTrip(
             _(

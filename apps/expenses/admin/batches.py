@@ -89,11 +89,14 @@ class PaymentBatchAdmin(NumberSearch, OwnPages, RecordAdmin):
         batch: PaymentBatch = self.record(request, object_id)
         claims = list(batch.claims.select_related("payee").order_by("id"))
         downloads = batches.downloads_of(batch)
+        obstacles = {} if batch.paid_on else batches.obstacles(claims)
         action = request.POST.get("action", "")
         forms: dict[str, ServiceForm] = {
             "pay": PaymentForm(request.POST if action == "pay" else None),
             "take_out": TakeOutForm(
-                request.POST if action == "take_out" else None, claims, was_downloaded=bool(downloads)
+                request.POST if action == "take_out" else None,
+                list(dict.fromkeys([*obstacles, *claims])),
+                was_downloaded=bool(downloads),
             ),
         }
         try:
@@ -111,7 +114,7 @@ class PaymentBatchAdmin(NumberSearch, OwnPages, RecordAdmin):
             batch=batch,
             claims=claims,
             total=total(claim.payable or ZERO for claim in claims),
-            obstacles={} if batch.paid_on else batches.obstacles(claims),
+            obstacles=obstacles,
             losses={} if batch.paid_on else losses_since(claims),
             downloads=downloads,
             forms=forms,

@@ -51,7 +51,7 @@ class RecoveryAdmin(NumberSearch, OwnPages, RecordAdmin):
 
     @display(description=_("status"), label=dict.fromkeys(Status, "") | {Status.OPEN: "warning"})
     def state(self, recovery: Recovery) -> tuple[str, str]:
-        return recovery.status, recovery.get_status_display()
+        return recovery.status, recovery.status_name
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         recovery: Recovery = self.record(request, object_id)

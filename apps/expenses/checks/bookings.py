@@ -12,7 +12,7 @@ from apps.bookings.models import Booking
 from apps.core.money import format_money
 from apps.expenses.arithmetic import ZERO
 from apps.expenses.findings import Finding, found
-from apps.expenses.journeys import Cost, costs_of
+from apps.expenses.journeys import Cost, costs_of, refunded_for
 from apps.expenses.matching import ISSUED_WITHIN
 from apps.expenses.models import ClaimLine, Kind
 from apps.expenses.selectors import held_lines, paid_for
@@ -53,7 +53,8 @@ class BookingBook:
     def _take_unlinked(self, lines: QuerySet[ClaimLine], costs: Sequence[Cost]) -> None:
         """An invoice that was claimed by itself, as before its booking was recorded, has paid for that booking."""
         for line in lines.filter(date__gte=costs[0].first_day - ISSUED_WITHIN).select_related("invoice"):
-            alike = [cost for cost in costs if _pays_for(line, cost) or cost.was_for(line)]
+            is_bought_again = any(each.code == "refunded_booking" for each in line.findings)
+            alike = [cost for cost in costs if _pays_for(line, cost) or (cost.was_for(line) and not is_bought_again)]
             if cost := max(alike, key=lambda cost: cost.booking.is_live, default=None):
                 self.taken[cost.booking.pk, False] += _used(line)
 
@@ -68,6 +69,8 @@ class BookingBook:
                 yield found("replaced_booking")
         if line.invoice and (finding := self._resemblance(line, line.invoice)):
             yield finding
+        elif line.booking_id is None and (refunded := refunded_for(line, self.own.values())):
+            yield found("refunded_booking", booking=refunded.title)
         elif line.booking_id is None:
             yield from self._nights_booked(line)
 

@@ -13,7 +13,7 @@ from apps.expenses.arithmetic import ZERO, total
 from apps.expenses.days import STILL_TRAVELLED
 from apps.expenses.findings import Finding, found
 from apps.expenses.identity import is_reissue, is_same_paper
-from apps.expenses.journeys import TRAVELLED, Cost, costs_of
+from apps.expenses.journeys import TRAVELLED, Cost, costs_of, refunded_for
 from apps.expenses.kinds import kind_of
 from apps.expenses.matching import ISSUED_WITHIN
 from apps.expenses.models import Claim, ClaimDay, ClaimLine, Kind
@@ -108,11 +108,10 @@ def _refunded(lines: Sequence[ClaimLine]) -> Losses:
 
 
 def _cost_of(line: ClaimLine, costs: Sequence[Cost]) -> Cost | None:
-    """The line's own booking, or a cancelled one whose invoice it is. One that stands instead takes its place."""
     if line.booking_id:
         return next((cost for cost in costs if cost.booking.pk == line.booking_id), None)
-    alike = [cost for cost in costs if cost.was_for(line)]
-    return None if any(cost.booking.is_live for cost in alike) else next(filter(Cost.was_advanced, alike), None)
+    # If the refund was known when it was claimed, the payee has explained it, as by having bought the same again.
+    return None if any(each.code == "refunded_booking" for each in line.findings) else refunded_for(line, costs)
 
 
 def _days_lost(lines: Sequence[ClaimLine]) -> Losses:

@@ -130,12 +130,15 @@ def recovery_reopen(*, recovery_id: int, user: User) -> Recovery:
     audit("recovery.reopened", recovery, actor=user, recovered=recovery.recovered, settled_on=recovery.settled_on)
     claim.recoveries.filter(status=Status.OPEN).update(status=Status.LAPSED)
     recovery.lines.update(recovered=ZERO)
+    came_back = recovery.recovered
     recovery.status, recovery.recovered, recovery.reason = Status.OPEN, ZERO, ""
     recovery.advance = recovery.settled_by = recovery.settled_on = None
     recovery.save()
     _tell_payee(recovery)
     recovery_follow(claim)
     recovery.refresh_from_db()
+    if came_back > (ZERO if recovery.status == Status.LAPSED else recovery.amount):  # It could not be entered again.
+        raise WrongState(_("Less is due now than was recovered, so it cannot be reopened."))
     return recovery
 
 

@@ -47,7 +47,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         blank=True,
                         choices=[
-                            ("account", "The payee's bank account is not the one that finance reviewed."),
+                            ("account", "The payee's bank account has been added or changed since finance's review."),
                             ("loss", "Something in it has been refunded, reversed or cancelled."),
                             ("leaver", "The payee is leaving, and still owes an advance."),
                             ("advance", "An advance that it was offset against has been corrected."),
@@ -166,7 +166,7 @@ class Migration(migrations.Migration):
             field=models.CharField(
                 blank=True,
                 choices=[
-                    ("account", "The payee's bank account is not the one that finance reviewed."),
+                    ("account", "The payee's bank account has been added or changed since finance's review."),
                     ("loss", "Something in it has been refunded, reversed or cancelled."),
                     ("leaver", "The payee is leaving, and still owes an advance."),
                     ("advance", "An advance that it was offset against has been corrected."),

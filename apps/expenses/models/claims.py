@@ -62,7 +62,7 @@ class Claim(models.Model):
     class Cause(models.TextChoices):
         """Why a sanction no longer stands."""
 
-        ACCOUNT = "account", _("The payee's bank account is not the one that finance reviewed.")
+        ACCOUNT = "account", _("The payee's bank account has been added or changed since finance's review.")
         LOSS = "loss", _("Something in it has been refunded, reversed or cancelled.")
         LEAVER = "leaver", _("The payee is leaving, and still owes an advance.")
         ADVANCE = "advance", _("An advance that it was offset against has been corrected.")
@@ -222,6 +222,8 @@ class ClaimLine(models.Model):
     checks = models.JSONField(default=list)
 
     class Meta:
+        verbose_name = _("line of a claim")
+        verbose_name_plural = _("lines of claims")
         ordering = ["position"]
         indexes = [models.Index(fields=["date"])]
         constraints = [
@@ -290,6 +292,8 @@ class ClaimDay(models.Model):
     transport = money_field()
 
     class Meta:
+        verbose_name = _("day of a claim")
+        verbose_name_plural = _("days of claims")
         ordering = ["date"]
         constraints = [
             models.UniqueConstraint(fields=["payee", "date"], condition=Q(is_held=True), name="a_day_is_paid_once")

@@ -63,11 +63,6 @@ class Advance(models.Model):
         return self.amount - self.offset - self.repaid
 
     @property
-    def outstanding(self) -> Decimal:
-        """Whichever side owes it."""
-        return abs(self.balance)
-
-    @property
     def is_void(self) -> bool:
         return not self.amount
 

@@ -47,6 +47,10 @@ class Recovery(models.Model):
         return f"ZH{self.pk:06}"
 
     @property
+    def status_name(self) -> str:
+        return str(_("Deducted from later claims") if self.advance_id else self.get_status_display())
+
+    @property
     def waived(self) -> Decimal:
         return self.amount - self.recovered if self.settled_on else Decimal(0)
 

@@ -71,6 +71,8 @@ class OrderRevision(models.Model):
     submitted_at = models.DateTimeField(null=True)
 
     class Meta:
+        verbose_name = _("revision of a trip")
+        verbose_name_plural = _("revisions of trips")
         ordering = ["number"]
         constraints = [
             models.UniqueConstraint(fields=["order", "number"], name="one_revision_per_number"),
@@ -176,6 +178,8 @@ class Leg(models.Model):
     date = models.DateField()
 
     class Meta:
+        verbose_name = _("leg of a trip")
+        verbose_name_plural = _("legs of trips")
         ordering = ["position"]
         constraints = [
             models.UniqueConstraint(fields=["revision", "position"], name="one_leg_per_position"),
@@ -196,6 +200,8 @@ class Traveller(models.Model):
     grade = models.ForeignKey(Grade, models.PROTECT, null=True, related_name="+")
 
     class Meta:
+        verbose_name = _("traveller on a trip")
+        verbose_name_plural = _("travellers on trips")
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["revision", "user"], name="traveller_listed_once")]
 

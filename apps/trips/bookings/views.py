@@ -28,10 +28,12 @@ from apps.bookings.selectors import (
 )
 from apps.core.api import validated
 from apps.core.errors import InvalidInput, NotFound, Refusal
+from apps.core.money import format_money
 from apps.notifications.services import notices_settle
 from apps.orders.models import Order
 from apps.orders.selectors import orders_of
 from apps.planning.selectors import option_get, plan_get
+from apps.policy.verdicts import Compliance
 from apps.trips.bookings import trip_page
 from apps.trips.bookings.named_form import named_fields
 from apps.trips.bookings.rows import alternative_row, booking_rows, readable
@@ -154,6 +156,9 @@ def _named(request: HttpRequest, order_id: int, service: Callable[..., Any], *, 
     if request.method == "POST":
         try:
             made = service(user=user, values=values | {"order": order.pk})
+            if is_bought and made.compliance == Compliance.BREACH:
+                problem = _("%(item)s, for %(price)s, is over the standard, and your approver has been told.")
+                messages.warning(request, problem % {"item": made.summary, "price": format_money(made.amount)})
             return redirect(order if is_bought else made)
         except InvalidInput as refusal:
             problems = refusal.fields

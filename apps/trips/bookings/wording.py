@@ -44,7 +44,7 @@ def _booked_in_words(bookings: Sequence[Booking], user: User, *, is_tidy: bool) 
             return _("Booked: %(items)s, for %(total)s. Still not booked for this trip: %(left)s.") % facts
         if not is_tidy:
             return _("Booked: %(items)s, for %(total)s.") % facts
-        return _("It is all booked, for %(total)s. Have a good trip.") % {"total": total}
+        return _("It is all booked, and this came to %(total)s. Have a good trip.") % {"total": total}
     counts = Counter(booking.status for booking in bookings)
     sentences = {
         Status.CONFIRMED: _("%(count)d of %(all)d items were booked, for %(total)s."),
