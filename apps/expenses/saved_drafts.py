@@ -18,8 +18,11 @@ def draft_of(claim: Claim) -> Draft:
     """What the payee asks for now, with any changes that they have not submitted."""
     if claim.edits is not None:
         return draft_restore(claim.payee, claim.edits)
-    seen = dict(claim.lines.exclude(invoice=None).values_list("invoice", "invoice_fields"))
-    return _up_to_date(claim.payee, draft_in_rows(claim), {str(key): fields for key, fields in seen.items()})
+    rows = [line for line in claim.lines.select_related("city") if not line.is_allowance]
+    # A row that has an invoice's fields and no invoice has lost it.
+    lines = tuple(expense_of(line) for line in rows if line.invoice_id or line.booking_id or not line.invoice_fields)
+    seen = {str(line.invoice_id): line.invoice_fields for line in rows}
+    return _up_to_date(claim.payee, replace(draft_in_rows(claim), lines=lines), seen)
 
 
 def draft_in_rows(claim: Claim) -> Draft:
@@ -69,13 +72,17 @@ def draft_restore(payee: User, saved: Mapping[str, Any]) -> Draft:
 
 
 def _up_to_date(payee: User, draft: Draft, seen: Mapping[str, Mapping[str, Any]]) -> Draft:
-    """Where it is not known what an invoice said when its line was made, it is taken as it was first read."""
+    """A deleted invoice takes its line with it, or deleting a refused copy would get the line past the checks.
+
+    Where it is not known what an invoice said when its line was made, it is taken as it was first read.
+    """
     invoices = invoices_of(payee).in_bulk([line.invoice for line in draft.lines if line.invoice])
     lines = [
         _corrected(line, invoice.with_fields(seen.get(str(invoice.pk)) or invoice.as_read), invoice)
         if (invoice := invoices.get(line.invoice or 0))
         else replace(line, invoice=None)
         for line in draft.lines
+        if line.invoice is None or line.invoice in invoices or line.booking
     ]
     return replace(draft, lines=tuple(lines))
 

@@ -5,7 +5,7 @@ from apps.accounts.services import person_left
 from apps.expenses.models import Advance, Claim, Repayment
 from tests.support import invoices as made
 from tests.support.api import day
-from tests.support.claims import ADMIN, MIDDLE, TRAIN, drafted, lend, line_for, pay, proposed
+from tests.support.claims import ADMIN, MIDDLE, TRAIN, decide, drafted, lend, line_for, pay, proposed, submitted
 
 
 def on_advance(desk, action, **values):
@@ -114,3 +114,16 @@ def test_a_removed_line_stays_out_until_it_is_put_back(employee, people, client,
     assert Claim.objects.get().claimed == 58
     post(f"{page}lines/new/", **line_for(invoice, kind="train", currency="CNY"))
     assert (Claim.objects.get().claimed, Claim.objects.get().removed) == (720, [])
+
+
+def test_a_deleted_invoice_takes_its_line_out_of_a_draft_and_of_a_returned_claim(employee, manager, upload):
+    first, second = upload(employee, TRAIN.xml(), made.pdf([made.taxi_sheet(date=MIDDLE)]))
+    returned = submitted(employee, line_for(first, kind="train"))
+    decide(manager, "return", reason="不是公务")
+    draft = drafted(employee, line_for(second, kind="transport"))
+
+    for invoice in (first, second):
+        employee.delete(f"invoices/{invoice['id']}/").raise_for_status()
+
+    assert [employee.get(f"claims/{each['id']}/").json()["lines"] for each in (returned, draft)] == [[], []]
+    assert manager.get(f"claims/{returned['id']}/").json()["lines"][0]["invoice"] == first["id"]

@@ -11,7 +11,7 @@ from apps.agents.cards.base import DISMISS, CardKind
 from apps.agents.context import Answer, TravelContext
 from apps.conversations.models import Card
 from apps.core.api import first_message, validated
-from apps.core.errors import InvalidInput, Refusal
+from apps.core.errors import InvalidInput, Refusal, WrongState
 from apps.core.money import format_money
 from apps.expenses.assessment import assess, statement_for
 from apps.expenses.drafts import MOST_NIGHTS, Draft, RateField
@@ -72,9 +72,10 @@ class ClaimCard(CardKind):
 
     def accept(self, card: Card, user: User) -> dict[str, Any]:
         is_edit = card.action_taken == EDIT
-        draft = _answered(
-            draft_restore(user, card.values), card.values["questions"], card.values["answers"], required=not is_edit
-        )
+        draft = draft_restore(user, card.values)
+        if card.values["questions"] and len(draft.lines) != len(card.values["lines"]):
+            raise WrongState(_("One of its invoices has been deleted since. Ask for the claim again."))
+        draft = _answered(draft, card.values["questions"], card.values["answers"], required=not is_edit)
         card.values["explanation"] = draft.explanation
         if claim_id := card.values.get("claim"):
             claim = claim_change(claim_id=claim_id, user=user, draft=draft, version=card.values["version"])
