@@ -84,9 +84,12 @@ def looks_alike(one: Invoice, other: Invoice) -> bool:
         return False
     if not (has_sure_number(one) and has_sure_number(other)):
         return True
-    alike = sum(block.size for block in SequenceMatcher(a=one.number, b=other.number).get_matching_blocks())
-    is_near = max(len(one.number), len(other.number)) - alike <= MAX_MISREAD_DIGITS
-    return is_near and [Source.OCR] in (one.sources, other.sources)
+    return could_be_misread(one.number, other.number) and [Source.OCR] in (one.sources, other.sources)
+
+
+def could_be_misread(one: str, other: str) -> bool:
+    alike = sum(block.size for block in SequenceMatcher(a=one, b=other).get_matching_blocks())
+    return max(len(one), len(other)) - alike <= MAX_MISREAD_DIGITS
 
 
 def has_sure_number(invoice: Invoice) -> bool:

@@ -236,3 +236,14 @@ def test_a_stay_that_was_paid_back_leaves_its_nights_for_the_new_invoice(claim, 
     settle(desk, "paid_back")
 
     assert codes(proposed(employee)[1]) == [[]]
+
+
+def test_a_red_letter_finds_an_invoice_that_was_paid_under_a_misread_number(employee, manager, upload):
+    (scan,) = upload(employee, made.pdf([replace(HOTEL, number=HOTEL.number[1:]).sheet(qr=False)]))
+    claim = submitted(employee, line_for(scan, kind="hotel", nights=2, city="北京"), explanation="照片不清楚")
+    decide(manager)
+    pay(claim)
+
+    upload(employee, red_letter(HOTEL, 848).xml())
+
+    assert due() == [848]

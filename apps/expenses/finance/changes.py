@@ -41,6 +41,8 @@ def follow_invoice(*, invoice_id: int) -> None:
         about = Q(invoice__number__in={invoice.reverses, invoice.replaces} - {""})
         if invoice.is_fare and invoice.travel_date:
             about |= Q(invoice__travel_date=invoice.travel_date, invoice__service=invoice.service)
+        if invoice.reverses:
+            about |= Q(claim__payee=invoice.owner_id, invoice__doubts_as_read__contains=["number"])
         cancelled = Invoice.objects.filter(number=invoice.reverses).exclude(number="")
         for paper in (invoice, *cancelled):  # It may be for a line that was claimed before its invoice came.
             about |= Q(invoice=None, claim__payee=paper.owner_id, amount=paper.total or 0)
