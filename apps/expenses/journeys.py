@@ -10,7 +10,7 @@ from apps.accounts.models import User
 from apps.bookings.models import Booking, MoneyEntry
 from apps.expenses.allowances import Absence
 from apps.expenses.arithmetic import ZERO, total
-from apps.expenses.matching import MARGIN, Candidate, names_a_place
+from apps.expenses.matching import MARGIN, Candidate, names_a_hotel, names_a_place
 from apps.expenses.models import ClaimLine
 from apps.expenses.selectors import held_lines, paid_for
 from apps.invoices.fields import FEE_ITEMS
@@ -77,6 +77,12 @@ class Cost:
     def was_advanced(self) -> bool:
         return any(each.payer == Payer.TRAVELLER for each in self.booking.money.all())
 
+    def is_room_of(self, invoice: Invoice) -> bool:
+        """Whether the invoice has this stay's hotel, price and time, as it must to be suspected of another person's."""
+        offer = self.booking.offer
+        is_there = isinstance(offer, Stay) and names_a_hotel(invoice.seller_name, offer.name)
+        return is_there and invoice.total == self.booking.amount and self.may_be_for(invoice, self.booking.kind)
+
     def may_be_for(self, invoice: Invoice, kind: str) -> bool:
         day = invoice.travel_date or invoice.date
         if not self.booking.is_live or kind != self.booking.kind or day is None:
@@ -86,7 +92,7 @@ class Cost:
             is_then = day == self.first_day
         else:
             is_then = self.first_day - timedelta(30) <= day <= self.booking.ends_on + timedelta(45)
-        is_there = isinstance(offer, Stay) and names_a_place(invoice.seller_name, [offer.name])
+        is_there = isinstance(offer, Stay) and names_a_hotel(invoice.seller_name, offer.name)
         return is_then and (invoice.total == self.booking.amount or is_there)
 
 

@@ -1,5 +1,6 @@
 """Which trip an invoice belongs to, by its date, place and amount. Nothing here reads the database."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -34,6 +35,12 @@ class Candidate:
 
 def names_a_place(text: str, spellings: Iterable[str]) -> bool:
     return any(spelling.casefold() in text.casefold() for spelling in spellings)
+
+
+def names_a_hotel(seller: str, hotel: str) -> bool:
+    """Invoices and suppliers differ in their spaces and brackets."""
+    seller, hotel = (re.sub(r"\W", "", each).casefold() for each in (seller, hotel))
+    return bool(hotel) and hotel in seller
 
 
 def best_match(clues: Clues, candidates: Iterable[Candidate]) -> int | None:

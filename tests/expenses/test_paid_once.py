@@ -225,3 +225,14 @@ def test_nothing_is_cut_off_in_silence(employee, manager, people, monkeypatch):
         300,
     )
     assert all(text in " ".join(proposal["notes"]) for text in ("其余 1 趟", "其余 300 张", "有 1 趟未报销"))
+
+
+def test_a_colleague_does_not_claim_a_room_that_the_company_paid_for(employee, manager, colleague, upload):
+    booking = booked(past_trip(employee, manager), "hotel", payer="company", amount=848)
+    elsewhere = replace(HOTEL, number="1" * 20, seller="北京另一家宾馆")
+    _copy, own = upload(colleague, HOTEL.xml(), elsewhere.xml())
+
+    proposal, _ = proposed(colleague)
+
+    assert [line["invoice"] for line in proposal["draft"]["lines"]] == [own["id"]]
+    assert booking.our_reference in proposal["left_out"][0]["why"]

@@ -31,7 +31,10 @@ class BookingBook:
         wanted = Q(id__in=booking_ids, traveller=payee)
         wanted |= Q(invoice_number__in=[each.number for each in invoices if each.number])
         if days := [*days, *filter(None, (each.travel_date or each.date for each in invoices))]:
-            wanted |= Q(traveller=payee, created_at__date__gte=min(days) - BOOKED_WITHIN)
+            since = min(days) - BOOKED_WITHIN
+            wanted |= Q(traveller=payee, created_at__date__gte=since)
+            # A hotel's invoice names no guest, so it could be for a colleague's room.
+            wanted |= Q(kind=Kind.HOTEL, amount__in=[each.total for each in invoices], created_at__date__gte=since)
         self.costs = costs_of(Booking.objects.filter(wanted).prefetch_related("money"))
         self.own = {cost.booking.pk: cost for cost in self.costs if cost.booking.traveller_id == payee.pk}
         # By booking, and by whether it is its fee or its fare.
@@ -95,6 +98,12 @@ class BookingBook:
                     return found("company_booking", booking=cost.title)
                 if self.taken[cost.booking.pk, False]:
                     return found("claimed_booking", booking=cost.title)
+        for cost in others if line.booking_id is None else ():
+            if cost.booking.pk not in self.own and cost.is_room_of(invoice):
+                if cost.company:
+                    return found("company_booking", booking=cost.booking.our_reference)
+                if held_lines().filter(booking=cost.booking, invoice=None).exists():
+                    return found("claimed_booking", booking=cost.booking.our_reference)
         return None
 
 
