@@ -71,8 +71,8 @@ class Cost:
         booking, invoice = self.booking, line.invoice
         if invoice and invoice.number and invoice.number == booking.invoice_number:
             return True
-        is_its_trip = line.order_id in {None, booking.order_id}
-        return is_its_trip and (line.kind, line.date, line.amount) == (booking.kind, self.first_day, booking.amount)
+        # Its trip says nothing, since an invoice can be matched to another that overlaps.
+        return (line.kind, line.date, line.amount) == (booking.kind, self.first_day, booking.amount)
 
     def was_advanced(self) -> bool:
         return any(each.payer == Payer.TRAVELLER for each in self.booking.money.all())

@@ -223,6 +223,10 @@ def test_a_ticket_refunded_before_the_claim_is_left_out_unless_it_was_bought_aga
 
     assert [each["kind"] for each in proposal["draft"]["lines"]] == ["fee"]
     assert "已退订" in proposal["left_out"][0]["why"]
+    overlapping = past_trip(employee, manager, destination="天津")
+    assert codes(drafted(employee, line_for(invoice, kind="train", date=str(FIRST), order=overlapping))) == [
+        ["refunded_booking"]
+    ]
     claim = submitted(
         employee, line_for(invoice, kind="train", date=str(FIRST), order=order), explanation="退票后又买了同一趟"
     )

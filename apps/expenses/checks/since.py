@@ -89,11 +89,8 @@ def _reissued_for(old: Invoice) -> Decimal:
 def _refunded(lines: Sequence[ClaimLine]) -> Losses:
     """The earlier line has the first call on what a booking still costs."""
     travel = [line for line in lines if line.booking_id or line.kind in Travel.values]
-    bookings = Booking.objects.filter(
-        Q(id__in=[line.booking_id for line in travel])
-        | Q(order__in=[line.order_id for line in travel])
-        | Q(traveller__in=[line.claim.payee_id for line in travel if line.order_id is None])
-    )
+    payees = {line.claim.payee_id for line in travel if line.booking_id is None}
+    bookings = Booking.objects.filter(Q(id__in=[line.booking_id for line in travel]) | Q(traveller__in=payees))
     costs: dict[int, list[Cost]] = defaultdict(list)
     for cost in costs_of(bookings.prefetch_related("money")):
         costs[cost.booking.traveller_id].append(cost)

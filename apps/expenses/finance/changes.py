@@ -24,7 +24,7 @@ Status = Claim.Status
 @subscribe(BOOKING_STATUS_CHANGED, name="expenses.booking_changed")
 def follow_booking(*, booking_id: int, **_payload: object) -> None:
     booking = Booking.objects.get(id=booking_id)
-    its_own = Q(order=booking.order_id) | Q(booking=booking) | Q(order=None, kind=booking.kind)
+    its_own = Q(order=booking.order_id) | Q(booking=booking) | Q(kind=booking.kind, date=booking.starts_on)
     _follow_lines(ClaimLine.objects.filter(its_own, claim__payee=booking.traveller_id))
 
 
