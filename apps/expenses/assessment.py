@@ -41,7 +41,7 @@ from apps.suppliers.offers import Stay
 # A card's rate is this close to finance's. One that is further off needs an explanation.
 RATE_TOLERANCE = Decimal("0.05")
 # One of these on a line has said already that it may be claimed twice.
-REPEATS = {"look_alike", "same_journey", "company_booking", "claimed_booking", "night_booked"}
+REPEATS = {"look_alike", "reissue", "same_journey", "company_booking", "claimed_booking", "night_booked"}
 ALLOWANCE_FOR = {Kind.MEAL: "meal", Kind.TRANSPORT: "transport"}
 
 

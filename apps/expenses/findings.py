@@ -64,6 +64,7 @@ MESSAGES: dict[Level, dict[str, StrOrPromise]] = {
         "late": _("The deadline for claiming it was %(date)s."),
         "look_alike": _("An invoice with the same date and total has been claimed already."),
         "same_journey": _("Another ticket for the same train or flight on that day is being claimed."),
+        "reissue": _("It may replace a cancelled invoice of the same seller and total, which is still being paid for."),
         "same_expense": _("An expense of the same kind and amount, with other papers or none, is being claimed."),
         "same_night": _("Lodging for the night of %(date)s is claimed twice."),
         "night_booked": _("The company has paid for %(booking)s on the night of %(date)s."),

@@ -251,3 +251,11 @@ def test_a_red_letter_finds_an_invoice_that_was_paid_under_a_misread_number(empl
     upload(employee, red_letter(HOTEL, 848).xml())
 
     assert due() == [848]
+
+
+def test_a_reissue_that_names_no_original_is_flagged_once_the_recovery_is_waived(claim, employee, desk, upload):
+    pay(claim)
+    _red, new = upload(employee, red_letter(HOTEL, 848).xml(), replace(HOTEL, number="7" * 20, date=today()).xml())
+    settle(desk, "waived", reason="已换开")
+
+    assert "reissue" in codes(drafted(employee, line_for(new)))[0]

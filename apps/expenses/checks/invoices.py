@@ -40,7 +40,8 @@ class InvoiceBook:
         self.payee = payee
         relatives = list(relatives_on_record(invoices)) if invoices else []
         self.on_record = Copies(relatives)
-        self.held = [each for each in relatives if each.is_claimed]
+        same_price = payee.invoices.filter(is_claimed=True, total__in=[each.total for each in invoices])
+        self.held = [each for each in dict.fromkeys([*relatives, *same_price]) if each.is_claimed]
         self.left = totals_left([*invoices, *self.held]) if invoices else {}
         numbers = [number for each in invoices for number in numbers_of(each)]
         self.reissues = list(invoices_of(payee).filter(replaces__in=numbers).exclude(replaces=""))
@@ -95,11 +96,21 @@ class InvoiceBook:
             return found("second_copy")
         if amount > left:
             return found("over_total", left=f"{invoice.currency} {max(left, ZERO)}")
-        for code, resembles in (("same_journey", is_same_journey), ("look_alike", looks_alike)):
+        for code, resembles in (
+            ("same_journey", is_same_journey),
+            ("look_alike", looks_alike),
+            ("reissue", self._may_replace),
+        ):
             if alike := [other for other in [*held, *seen] if resembles(invoice, other)]:
                 numbers = dict.fromkeys(self.claims[each.pk].number for each in alike if each.pk in self.claims)
                 return found(code, see=", ".join(numbers) or None)
         return None
+
+    def _may_replace(self, invoice: Invoice, held: Invoice) -> bool:
+        """A re-issue need not name its original, whose money may not have come back."""
+        ours, theirs = ({each.seller_name, each.first_reading.seller_name} for each in (invoice, held))
+        is_alike = invoice.total == held.total and not ours.isdisjoint(theirs)
+        return is_alike and held.pk in self.left and self.paid[held.pk] > 0
 
     def _is_void(self, held: Invoice, *, beside: Invoice) -> bool:
         """One that was cancelled, and that cost the company nothing in the end, leaves room for its re-issue."""
